@@ -1,0 +1,67 @@
+/* The heavy computations, kept explicit so that speed never hangs on recognising a pattern.
+ *
+ * Each function here returns an ordinary stage, which is the reference, with a Routine attached that lets
+ * code generation call a tuned implementation. Operands come in one canonical axis order: an operator with
+ * another layout passes transposed stages, which cost nothing. The caller has checked that the shapes agree.
+ */
+#ifndef IR_ROUTINE_H
+#define IR_ROUTINE_H
+
+#include "ir/stage.h"
+
+enum { SPATIAL_LIMIT = 3, ROUTINE_OPERAND_LIMIT = 8 };
+
+typedef enum RoutineKind {
+    ROUTINE_PRODUCT,
+    ROUTINE_CONVOLUTION,
+    ROUTINE_ATTENTION,
+    ROUTINE_RECURRENT
+} RoutineKind;
+
+/* How a window moves along one axis: output o and tap t meet input o * stride + t * dilation - before. In a
+ * transposed convolution, output and input change places. */
+typedef struct Window {
+    int64_t stride, dilation;
+    const Index *before;
+} Window;
+
+typedef struct ConvolutionForm {
+    Window windows[SPATIAL_LIMIT];
+    int64_t groups;
+    bool transposed;
+} ConvolutionForm;
+
+typedef enum Cell { CELL_TANH, CELL_LSTM, CELL_GRU, CELL_GRU_LINEAR_BEFORE_RESET } Cell;
+
+struct Routine {
+    RoutineKind kind;
+    int operand_count;
+    const Stage *operands[ROUTINE_OPERAND_LIMIT]; /* in the order of the function's parameters; may be NULL */
+    ConvolutionForm convolution;
+    double scale;
+    Cell cell;
+    bool reversed;
+};
+
+/* a[batch..., M, K] and b[batch..., K, N] give [batch..., M, N], summed in dtype. b may also be just [K, N].
+ */
+const Stage *stage_product(Context *cx, const Stage *a, const Stage *b, DType dtype);
+
+/* input[N, spatial..., C] and weight[taps..., C / groups, O] give [N, extents..., O], summed in dtype.
+ * Whatever lies outside the input is zero. */
+const Stage *stage_convolution(Context *cx, const Stage *input, const Stage *weight, ConvolutionForm form,
+                               Shape extents, DType dtype);
+
+/* softmax(scale * query key^T + mask) value. query[B, H, L, D], key[B, H, S, D], value[B, H, S, E] and an
+ * optional mask[B, H, L, S] give [B, H, L, E]. */
+const Stage *stage_attention(Context *cx, const Stage *query, const Stage *key, const Stage *value,
+                             const Stage *mask, double scale);
+
+/* A recurrent layer with ONNX's gate order and default activations. inputs[T, B, G * H] holds the input
+ * products and the biases, weight is [H, G * H], and initial is [B, S * H], where S is 2 for an LSTM (hidden
+ * state, then cell state) and otherwise 1. reset_bias[H] is for CELL_GRU_LINEAR_BEFORE_RESET only. The result
+ * [T, B, S * H] holds the state after each input. */
+const Stage *stage_recurrent(Context *cx, Cell cell, const Stage *inputs, const Stage *weight,
+                             const Stage *initial, const Stage *reset_bias, bool reversed);
+
+#endif
