@@ -11,7 +11,15 @@ typedef struct FuseOptions {
     int max_args, max_depth;
 } FuseOptions;
 
+/* Why an operator is not in the same group as one that reads it. Both nodes lie inside fused functions. */
+typedef struct Refusal {
+    const Node *producer, *consumer;
+    const char *reason;
+} Refusal;
+
+typedef LIST(Refusal) Refusals;
+
 /* Afterwards every operator that has a definition is inside a fused function, and barriers are gone. */
-void program_fuse(Context *cx, Program *program, FuseOptions options);
+Refusals program_fuse(Context *cx, Program *program, FuseOptions options);
 
 #endif
