@@ -1,0 +1,7 @@
+/* All that generated C sees. libtcc parses this on every compile, so what it gets must stay small. */
+#ifndef RUNTIME_KERNEL_H
+#define RUNTIME_KERNEL_H
+
+#include "runtime/work.h"
+
+#endif
