@@ -19,5 +19,7 @@ void evaluator_set_input(Evaluator *e, const Stage *input, const Tensor *tensor)
 int64_t evaluate_index(Evaluator *e, const Index *index);
 Value evaluate_scalar(Evaluator *e, const Scalar *scalar);
 const Tensor *evaluate_stage(Evaluator *e, const Stage *stage);
+/* A tensor with no data yet. */
+Tensor *evaluate_shape(Evaluator *e, DType dtype, Shape shape);
 
 #endif

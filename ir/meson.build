@@ -1,4 +1,8 @@
 sources += files(
+  'evaluate.c',
+  'interpret.c',
+  'interpret_vm.c',
+  'sort.c',
   'support/context.c',
   'support/file.c',
   'support/list.c',
