@@ -1,1 +1,2 @@
 sources += files('inputs.c')
+subdir('tensors')

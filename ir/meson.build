@@ -3,6 +3,7 @@ sources += files(
   'interpret.c',
   'interpret_vm.c',
   'sort.c',
+  'record.c',
   'support/context.c',
   'support/file.c',
   'support/list.c',
