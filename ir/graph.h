@@ -54,7 +54,8 @@ struct Block {
     NodeList parameters;
     NodeList nodes;
     Node *result;
-    bool reshape_only; /* of a fused function: it is an alias of its first parameter */
+    bool reshape_only;   /* of a fused function: it is an alias of its first parameter */
+    bool joins_in_place; /* of a fused concatenation: its pieces are written where they belong */
 };
 
 typedef struct Program {

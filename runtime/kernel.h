@@ -2,6 +2,7 @@
 #ifndef RUNTIME_KERNEL_H
 #define RUNTIME_KERNEL_H
 
+#include "runtime/model.h"
 #include "runtime/work.h"
 
 #endif

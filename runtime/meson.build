@@ -8,6 +8,9 @@ runtime_sources = files(
 # These run before the CPU has been checked, so they are built for the baseline instruction set.
 runtime_baseline_sources = files(
   'cpu.c',
+  'model.c',
+  'model_message.c',
+  'model_tensors.c',
   'pool.c',
 )
 
