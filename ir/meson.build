@@ -1,4 +1,5 @@
 sources += files(
+  'arithmetic.c',
   'evaluate.c',
   'interpret.c',
   'interpret_vm.c',
