@@ -11,3 +11,4 @@ sources += files(
   'support/map.c',
   'support/writer.c',
 )
+subdir('ops')

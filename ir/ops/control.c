@@ -1,0 +1,41 @@
+/* Operators that compute nothing, but steer fusion or stop a run. */
+#include "ir/ops/define.h"
+#include "ir/ops/tables.h"
+
+static void define_identity(Context *cx, Call *call)
+{
+    for (int i = 0; i < call->input_count; i++)
+        call_output(cx, call, call->inputs[i]);
+}
+
+/* The check is left to the run even if it is certain to fail, since its branch may never be taken. */
+static void define_require(Context *cx, Call *call)
+{
+    const Stage *condition = call->inputs[0];
+    require_dtype(cx, call, condition, DTYPE_BOOL);
+    Indices axes = shape_axes(cx, condition->shape);
+    const Scalar *holds = scalar_reduce(cx, OP_AND, axes, scalar_load(cx, condition, axes));
+    if (!scalar_is(holds, 1))
+        list_push(cx, &call->checks, (Check){holds, attr_text(cx, call, "message"), call->origin});
+    call_output(cx, call, condition);
+}
+
+#define BARRIER(op, more_flags, ...)    \
+    ROW(op, OPAQUE, 1, define_identity, \
+        .flags = OP_IS_BARRIER | OP_TAKES_TUPLE | OP_SEES_HALF | (more_flags), __VA_ARGS__)
+
+const OpDef control_ops[] = {
+    BARRIER("annotation.stop_fusion", 0),
+    BARRIER("ingot.let", 0),
+    BARRIER("on_device", OP_NEVER_FOLDS,
+            .attrs = ATTR_SPECS(OPTIONAL("virtual_device"), OPTIONAL("constrain_result"),
+                                OPTIONAL("constrain_body"), OPTIONAL("device_type"), OPTIONAL("se_scope"),
+                                OPTIONAL("is_fixed"))),
+    BARRIER("device_copy", OP_NEVER_FOLDS,
+            .attrs = ATTR_SPECS(OPTIONAL("src_virtual_device"), OPTIONAL("dst_virtual_device"),
+                                OPTIONAL("src_dev_type"), OPTIONAL("dst_dev_type"), OPTIONAL("src_se_scope"),
+                                OPTIONAL("dst_se_scope"))),
+    ROW("ingot.require", OPAQUE, 1, define_require, .flags = OP_HAS_EFFECT | OP_NEVER_FOLDS,
+        .attrs = ATTR_SPECS(DEFAULT_TEXT("message", "a required condition does not hold"))),
+    {0},
+};

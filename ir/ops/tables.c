@@ -1,0 +1,22 @@
+/* The list of all operator tables. */
+#include "ir/ops/tables.h"
+
+/* clang-format off */
+const OpDef *const op_tables[] = {
+    elementwise_ops,
+    creation_ops,
+    reshape_ops,
+    movement_ops,
+    slice_ops,
+    pad_ops,
+    indexing_ops,
+    reduction_ops,
+    normalization_ops,
+    product_ops,
+    einsum_ops,
+    convolution_ops,
+    pool_ops,
+    control_ops,
+    NULL,
+};
+/* clang-format on */
