@@ -42,7 +42,8 @@ struct Node {
     const Tensor *constant;
     int field;
     Block *blocks[2];
-    /* The size variables that get their values here, each of which is a whole size in the node's type. */
+    /* The size variables that get their values here (also on a loop's parameter), each of which is a whole
+     * size in the node's type. */
     IndexList introduced;
 
     int uses; /* as of the last block_prune, and kept up by block_rewrite; a block's result is a use */
@@ -92,6 +93,9 @@ Node *node_continue(Builder *b, const Block *body, NodeList next);
 Node *node_known(Builder *b, DType dtype, Shape shape, const Scalar *const *elements);
 /* The same node on other inputs, which have the same types. Nested blocks are shared. */
 Node *node_copy(Builder *b, const Node *node, NodeList inputs);
+
+/* Adds a node as it is given, unchecked. */
+Node *node_append(Builder *b, Node fields);
 
 bool node_is(const Node *node, const char *op);
 /* For reading a call's attributes with attr_int and its kin. */

@@ -76,7 +76,7 @@ const Index *index_int(Context *cx, int64_t value);
 /* Each call makes a new variable. */
 const Index *index_size(Context *cx, const char *name);
 const Index *index_axis(Context *cx, const Index *extent);
-/* An integer or bool scalar as an index. */
+/* An integer or bool scalar as an index. Data saturates at 2^53, so that sums of it cannot overflow. */
 const Index *index_of_scalar(Context *cx, const Scalar *value);
 
 const Index *index_add(Context *cx, const Index *a, const Index *b);
@@ -118,8 +118,11 @@ const Index *index_of_term(Context *cx, Term term);
 const Index *index_combine(Context *cx, AtomKind kind, const Index *left, const Index *right);
 
 const Variables *variables_none(Context *cx);
+const Variables *variables_of(Context *cx, const Atom *variable);
 const Variables *variables_union(Context *cx, const Variables *a, const Variables *b);
 const Variables *variables_without(Context *cx, const Variables *set, const Atom *variable);
+/* The same set, with each broadcast replaced by the sizes in it. */
+const Variables *variables_underlying(Context *cx, const Variables *set);
 bool variables_have(const Variables *set, const Index *variable);
 
 /* Fails past RANK_LIMIT. */

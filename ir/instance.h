@@ -29,6 +29,9 @@ Instance instance_of_function(Context *cx, const Block *function, StageList inpu
  * the run in elements. Otherwise NULL. */
 const Index *instance_view(Context *cx, const Instance *instance, int output, int *input);
 
+/* A call as its definition sees it: for a dyn.* operator, the static form with attributes that read operands.
+ */
+Call instance_static_call(Context *cx, const Node *node, StageList inputs);
 /* Infers the type of a new call, and makes the size variables that it introduces. */
 const Type *instance_infer(Context *cx, Node *node);
 

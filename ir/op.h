@@ -95,6 +95,8 @@ extern const OpDef *const op_tables[];
 
 /* NULL for an unknown name. */
 const OpDef *op_find(Context *cx, const char *name);
+/* NULL if the operator has no such attribute. */
+const AttrSpec *op_attr_spec(Context *cx, const OpDef *op, const char *name);
 
 /* The rest serves definitions. Failures name the operator and point at the call. */
 _Noreturn void call_fail(Context *cx, const Call *call, const char *format, ...) PRINTF_LIKE(3, 4);

@@ -35,6 +35,9 @@ struct Stage {
 
 typedef LIST(const Stage *) StageList;
 
+#define STAGES(...) \
+    ((StageList){.at = (const Stage *[]){__VA_ARGS__}, .count = COUNT_OF(((const Stage *[]){__VA_ARGS__}))})
+
 Stage *stage_input(Context *cx, DType dtype, Shape shape);
 
 /* Between these two calls, build the value from stage->axes. */
@@ -64,5 +67,10 @@ const Scalar *stage_value_at(Context *cx, const Stage *map, Indices position);
 ScalarList stage_scalars(Context *cx, const Stage *stage);
 /* The roots and all the stages that their definitions read, each after those it reads. */
 StageList stages_in_order(Context *cx, StageList roots);
+/* The other stages that a definition reads, once for each distinct load. */
+StageList stage_reads(Context *cx, const Stage *stage);
+/* The same order as stages_in_order, for another notion of reading. */
+StageList stages_ordered_by(Context *cx, StageList roots,
+                            StageList (*reads)(Context *cx, const Stage *stage));
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "ir/scalar.h"
 
-enum { KNOWN_LIMIT = 64 };
+enum { KNOWN_LIMIT = 64, TUPLE_DEPTH_LIMIT = 200, TUPLE_PART_LIMIT = 1 << 20 };
 
 typedef enum TypeKind {
     TYPE_TENSOR,
@@ -24,6 +24,7 @@ struct Type {
      * order. Otherwise NULL. This is how arithmetic on shapes vanishes. */
     const Scalar *const *known;
     TypeList fields;
+    int depth, part_count; /* of a tuple, over all its levels */
 };
 
 const Type *type_tensor(Context *cx, DType dtype, Shape shape);
