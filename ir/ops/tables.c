@@ -16,6 +16,10 @@ const OpDef *const op_tables[] = {
     einsum_ops,
     convolution_ops,
     pool_ops,
+    sequence_ops,
+    resize_ops,
+    sample_ops,
+    quantized_ops,
     control_ops,
     NULL,
 };

@@ -43,6 +43,10 @@ extern const OpDef product_ops[];
 extern const OpDef einsum_ops[];
 extern const OpDef convolution_ops[];
 extern const OpDef pool_ops[];
+extern const OpDef sequence_ops[];
+extern const OpDef resize_ops[];
+extern const OpDef sample_ops[];
+extern const OpDef quantized_ops[];
 extern const OpDef control_ops[];
 
 #endif
