@@ -33,3 +33,4 @@ sources += files(
   'support/writer.c',
 )
 subdir('ops')
+subdir('passes')

@@ -1,0 +1,15 @@
+sources += files(
+  'activation.c',
+  'affine.c',
+  'attention.c',
+  'build.c',
+  'equal.c',
+  'fold.c',
+  'inference.c',
+  'match.c',
+  'movement.c',
+  'parallel.c',
+  'readers.c',
+  'simplify.c',
+  'structure.c',
+)
