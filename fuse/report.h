@@ -8,7 +8,7 @@
 const char *fusion_json(Context *cx, const Program *program, Refusals refusals);
 /* A Graphviz graph with a cluster for each group. Aliases are dashed. */
 const char *fusion_dot(Context *cx, const Program *program);
-/* A Relay comment for each refusal. */
-const char *fusion_reasons(Context *cx, Refusals refusals);
+/* Relay comments: the counts, then a line for each refusal. */
+const char *fusion_reasons(Context *cx, const Program *program, Refusals refusals);
 
 #endif
