@@ -1,0 +1,17 @@
+
+sources += files(
+  'entry/kernels.c',
+  'entry/memory.c',
+  'entry/offsets.c',
+  'entry/plan_report.c',
+  'entry/print_header.c',
+  'entry/print_interface.c',
+  'entry/print_sizes.c',
+  'entry/print_steps.c',
+  'entry/step_sizes.c',
+  'entry/step_vm.c',
+  'entry/steps.c',
+  'generate.c',
+  'vm/alias.c',
+  'vm/lower.c',
+)

@@ -28,6 +28,7 @@ sources += files(
   'variables.c',
   'support/context.c',
   'support/file.c',
+  'support/json.c',
   'support/list.c',
   'support/map.c',
   'support/writer.c',

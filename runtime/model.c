@@ -78,12 +78,6 @@ int model_reserve(Model *model, int buffer, int64_t size)
     return reserve_buffer(model, &model->buffers[buffer], size);
 }
 
-/* A thread's share of the scratch: a line for its kernel's result, then what the kernel uses. */
-static int64_t scratch_share(int64_t size)
-{
-    return MODEL_ALIGNMENT + MODEL_ROOM(size < 0 ? 0 : size);
-}
-
 static char *scratch_of_part(const Model *model, int part)
 {
     return model->scratch.data + part * model->scratch.size;
@@ -93,7 +87,7 @@ int model_reserve_scratch(Model *model, int64_t size)
 {
     if (size > MODEL_MEMORY_LIMIT)
         return refuse_memory(model, size);
-    model->scratch.size = scratch_share(size > model->scratch_size ? size : model->scratch_size);
+    model->scratch.size = MODEL_SCRATCH_SHARE(size > model->scratch_size ? size : model->scratch_size);
     int status = reserve_buffer(model, &model->scratch, model->threads * model->scratch.size);
     if (status)
         model->is_sized = false;
@@ -218,13 +212,6 @@ Model *model_open(const ModelProgram *program, int threads, const ModelParallel 
     return model;
 }
 
-/* The bytes that a context needs after its state, but for the ports. */
-static int64_t working_size(const Model *model)
-{
-    return MODEL_ROOM(model->workspace_size) +
-           MODEL_ROOM(model->threads * scratch_share(model->scratch_size));
-}
-
 size_t model_measure_workspace(const ModelProgram *program, int64_t *slots)
 {
     Model model = {.program = program, .sizes = slots};
@@ -236,7 +223,8 @@ size_t model_measure_context(const ModelProgram *program, int64_t *slots, int th
     Model model = {.program = program, .sizes = slots, .threads = threads};
     if (!can_open(program, threads, NULL) || take_sizes(&model) || model.scratch_size > MODEL_MEMORY_LIMIT)
         return 0;
-    int64_t size = state_size(program) + working_size(&model);
+    int64_t size =
+        state_size(program) + MODEL_WORKING_SIZE(model.workspace_size, model.scratch_size, threads);
     for (int i = 0; i < model_port_count(program) && size <= MODEL_MEMORY_LIMIT; i++)
         size += MODEL_ROOM(model_port_bytes(&model, &program->ports[i]));
     return size <= MODEL_MEMORY_LIMIT && (uint64_t)size <= SIZE_MAX ? (size_t)size : 0;
@@ -267,7 +255,7 @@ Model *model_open_in(const ModelProgram *program, void *memory, size_t size, con
     char *unused = aligned_address(model->lent_shapes + (size_t)program->output_count * MODEL_RANK_LIMIT);
     if (take_sizes(model) || model->scratch_size > MODEL_MEMORY_LIMIT ||
         !carve_buffer(&model->workspace, model->workspace_size, &unused, end) ||
-        !carve_buffer(&model->scratch, threads * scratch_share(model->scratch_size), &unused, end))
+        !carve_buffer(&model->scratch, threads * MODEL_SCRATCH_SHARE(model->scratch_size), &unused, end))
         return NULL;
     /* Only some calls need room for a port, so a context that lacks it is still of use. */
     for (int i = model_port_count(program) - 1; i >= 0; i--)

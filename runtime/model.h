@@ -102,6 +102,7 @@ struct Model {
     ModelBuffer workspace, scratch;
     int64_t workspace_size, scratch_size;
     int threads;
+    int status; /* of the kernel or function that generated code called last */
 
     const ModelProgram *program;
     bool is_sized; /* whether resize has passed on the sizes at hand */
@@ -113,9 +114,12 @@ struct Model {
     char message[MODEL_MESSAGE_SIZE];
 };
 
-/* What a context takes in the caller's memory on any CPU: this, and MODEL_ROOM for the workspace, for each
- * port, and for each thread's scratch. */
+/* What a context takes in the caller's memory, on any CPU: its state, its working size, and the room for each
+ * port. A thread's share of the scratch starts with a line for its kernel's result. */
 #define MODEL_ROOM(bytes) (((bytes) + MODEL_ALIGNMENT) & -(int64_t)MODEL_ALIGNMENT)
+#define MODEL_SCRATCH_SHARE(bytes) (MODEL_ALIGNMENT + MODEL_ROOM(bytes))
+#define MODEL_WORKING_SIZE(workspace, scratch, threads) \
+    (MODEL_ROOM(workspace) + MODEL_ROOM(MODEL_SCRATCH_SHARE(scratch) * (threads)))
 #define MODEL_STATE_SIZE(outputs, buffers, slots)                                           \
     MODEL_ROOM(1280 + 8 * MODEL_RANK_LIMIT * (int64_t)(outputs) + 48 * (int64_t)(buffers) + \
                8 * (int64_t)(slots))
@@ -145,6 +149,7 @@ void model_close(Model *model);
 #define MODEL_AT(base, offset) ((void *)((char *)(base) + (offset)))
 /* Past this, a product of sizes is refused. Sums of such products still fit in an int64_t. */
 #define MODEL_PRODUCT_LIMIT 0x1p56
+#define MODEL_OVERFLOWS(product) ((product) > MODEL_PRODUCT_LIMIT || (product) < -MODEL_PRODUCT_LIMIT)
 #define MODEL_SIZE_LIMIT ((int64_t)1 << 48)
 /* The least work in one phase that pays for waking another thread. */
 #define MODEL_PART_FLOPS 150000

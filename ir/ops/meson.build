@@ -21,5 +21,6 @@ sources += files(
   'sequence.c',
   'slice.c',
   'tables.c',
+  'vm.c',
   'window.c',
 )

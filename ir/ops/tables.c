@@ -21,6 +21,7 @@ const OpDef *const op_tables[] = {
     sample_ops,
     quantized_ops,
     control_ops,
+    vm_ops,
     NULL,
 };
 /* clang-format on */

@@ -48,5 +48,6 @@ extern const OpDef resize_ops[];
 extern const OpDef sample_ops[];
 extern const OpDef quantized_ops[];
 extern const OpDef control_ops[];
+extern const OpDef vm_ops[];
 
 #endif
