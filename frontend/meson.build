@@ -1,2 +1,3 @@
 sources += files('inputs.c')
 subdir('tensors')
+subdir('relay')

@@ -1,6 +1,7 @@
 sources += files(
   'arithmetic.c',
   'attr.c',
+  'barrier.c',
   'control.c',
   'evaluate.c',
   'graph.c',
@@ -26,6 +27,7 @@ sources += files(
   'text.c',
   'type.c',
   'variables.c',
+  'support/base64.c',
   'support/context.c',
   'support/file.c',
   'support/json.c',
@@ -35,3 +37,4 @@ sources += files(
 )
 subdir('ops')
 subdir('passes')
+subdir('print')

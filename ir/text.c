@@ -97,7 +97,7 @@ static void write_scalar(Speller *s, const Scalar *scalar)
     } else if (scalar->kind == SCALAR_LOAD || scalar->kind == SCALAR_REDUCE) {
         writer_add(&s->w, "?");
     } else if (!is_too_long(s)) {
-        writer_add(&s->w, "%s(",
+        writer_add(&s->w, "%s%s(", scalar->kind == SCALAR_REINTERPRET ? "as_" : "",
                    scalar->kind == SCALAR_OPERATION ? operations[scalar->operation].name
                    : scalar->operand_count == 3     ? "select"
                                                     : dtypes[scalar->dtype].name);

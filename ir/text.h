@@ -2,7 +2,8 @@
  *
  * A size is an integer, a name, `a + b`, `a - b`, `a * b`, floordiv(a, b), floormod(a, b), min(a, b), max(a,
  * b), broadcast(a, b), or a scalar of type int64. A scalar is a size, a typed constant such as float32(0.5f),
- * an operation of runtime/operations.h such as less(a, b), select(c, a, b), or a cast such as float32(n). */
+ * an operation of runtime/operations.h such as less(a, b), select(c, a, b), a cast such as float32(n), or a
+ * reinterpretation such as as_int32(x). */
 #ifndef IR_TEXT_H
 #define IR_TEXT_H
 

@@ -1,0 +1,1 @@
+sources += files('print.c', 'sizes.c', 'spelling.c')
