@@ -16,7 +16,7 @@ static const SizeFunction size_functions[] = {
     {"max", ATOM_MAX},           {"broadcast", ATOM_BROADCAST},
 };
 
-const char *size_name(const Elaborator *e, const Form *size)
+const char *form_size_name(const Elaborator *e, const Form *size)
 {
     if (size->kind == FORM_META && strncmp(size->meta.key, "tir.", strlen("tir.")) == 0)
         return metadata_size_name(e->metadata, size->meta);
@@ -26,7 +26,7 @@ const char *size_name(const Elaborator *e, const Form *size)
 /* The space keeps ?1 apart from a size named ?"?1". */
 static const char *size_key(const Elaborator *e, const Form *size)
 {
-    const char *name = size_name(e, size);
+    const char *name = form_size_name(e, size);
     if (name)
         return arena_format(e->cx, " %s", name);
     return size->kind == FORM_NUMBERED ? size->text : NULL;
@@ -40,7 +40,7 @@ static const Index *find_size(const Frame *frame, const char *key)
     return size;
 }
 
-void bind_size(Elaborator *e, Place place, const Form *size, const Index *value)
+void form_bind_size(Elaborator *e, Place place, const Form *size, const Index *value)
 {
     const char *key = size_key(e, size);
     if (key)
@@ -49,9 +49,9 @@ void bind_size(Elaborator *e, Place place, const Form *size, const Index *value)
 
 static const Index *evaluate_size(Elaborator *e, Place place, const Form *form)
 {
-    const Scalar *value = evaluate_scalar(e, place, form);
+    const Scalar *value = form_scalar(e, place, form);
     if (value->dtype != DTYPE_INT64)
-        refuse(e, form->offset, "expected a size, but this is %s", dtypes[value->dtype].name);
+        refuse_at(e, form->offset, "expected a size, but this is %s", dtypes[value->dtype].name);
     return index_of_scalar(e->cx, value);
 }
 
@@ -68,8 +68,8 @@ static const Index *evaluate_arithmetic(Elaborator *e, Place place, const Form *
 static void expect_operands(const Elaborator *e, const Form *form, int count)
 {
     if (form->items.count != count)
-        refuse(e, form->offset, "%s takes %d operand%s, not %d", form->text, count, count == 1 ? "" : "s",
-               form->items.count);
+        refuse_at(e, form->offset, "%s takes %d operand%s, not %d", form->text, count, count == 1 ? "" : "s",
+                  form->items.count);
 }
 
 /* float32(0.5f) is read in that type, and not as a double that is then rounded. */
@@ -78,7 +78,7 @@ static const Scalar *evaluate_cast(Elaborator *e, Place place, const Form *form,
     expect_operands(e, form, 1);
     const Form *operand = form->items.at[0];
     if (operand->kind != FORM_NUMBER || !dtypes[operand->number.dtype].is_float)
-        return scalar_cast(e->cx, dtype, evaluate_scalar(e, place, operand));
+        return scalar_cast(e->cx, dtype, form_scalar(e, place, operand));
     return scalar_number(e->cx, dtype,
                          dtype == DTYPE_FLOAT32 ? operand->number.single : operand->number.value.real);
 }
@@ -86,10 +86,10 @@ static const Scalar *evaluate_cast(Elaborator *e, Place place, const Form *form,
 static const Scalar *evaluate_reinterpretation(Elaborator *e, Place place, const Form *form, DType dtype)
 {
     expect_operands(e, form, 1);
-    const Scalar *operand = evaluate_scalar(e, place, form->items.at[0]);
+    const Scalar *operand = form_scalar(e, place, form->items.at[0]);
     if (dtypes[operand->dtype].size != dtypes[dtype].size)
-        refuse(e, form->offset, "%s cannot take %s, which has another width", form->text,
-               dtypes[operand->dtype].name);
+        refuse_at(e, form->offset, "%s cannot take %s, which has another width", form->text,
+                  dtypes[operand->dtype].name);
     return scalar_reinterpret(e->cx, dtype, operand);
 }
 
@@ -100,17 +100,17 @@ static const Scalar *evaluate_operation(Elaborator *e, Place place, const Form *
     while (operation < OPERATION_COUNT && strcmp(operations[operation].name, form->text) != 0)
         operation++;
     if (!is_choice && operation == OPERATION_COUNT)
-        refuse(e, form->offset, "%s is not a function of sizes", form->text);
+        refuse_at(e, form->offset, "%s is not a function of sizes", form->text);
 
     const Scalar *operands[3] = {0};
     expect_operands(e, form, is_choice ? COUNT_OF(operands) : operations[operation].operand_count);
     for (int i = 0; i < form->items.count; i++)
-        operands[i] = evaluate_scalar(e, place, form->items.at[i]);
+        operands[i] = form_scalar(e, place, form->items.at[i]);
     point_at(e, place, form->offset);
     if (!is_choice)
         return scalar_apply(e->cx, operation, operands);
     if (operands[0]->dtype != DTYPE_BOOL || operands[1]->dtype != operands[2]->dtype)
-        refuse(e, form->offset, "%s takes a bool and two values of one type", form->text);
+        refuse_at(e, form->offset, "%s takes a bool and two values of one type", form->text);
     return scalar_select(e->cx, operands[0], operands[1], operands[2]);
 }
 
@@ -143,7 +143,7 @@ static const Scalar *evaluate_number(const Elaborator *e, Number number)
     return scalar_constant(e->cx, is_size ? DTYPE_INT64 : number.dtype, number.value);
 }
 
-const Scalar *evaluate_scalar(Elaborator *e, Place place, const Form *form)
+const Scalar *form_scalar(Elaborator *e, Place place, const Form *form)
 {
     if (form->kind == FORM_NUMBER)
         return evaluate_number(e, form->number);
@@ -154,14 +154,14 @@ const Scalar *evaluate_scalar(Elaborator *e, Place place, const Form *form)
 
     const char *key = size_key(e, form);
     if (!key)
-        refuse(e, form->offset, "expected a number or the name of a size");
+        refuse_at(e, form->offset, "expected a number or the name of a size");
     const Index *size = find_size(place.frame, key);
     if (!size)
-        refuse(e, form->offset, "no size is named %s here", key + (key[0] == ' '));
+        refuse_at(e, form->offset, "no size is named %s here", key + (key[0] == ' '));
     return scalar_index(e->cx, size);
 }
 
-const Index *stated_size(Elaborator *e, Place place, const Form *size)
+const Index *form_stated_size(Elaborator *e, Place place, const Form *size)
 {
     const char *key = size_key(e, size);
     if (key)
@@ -172,7 +172,7 @@ const Index *stated_size(Elaborator *e, Place place, const Form *size)
 void annotation_accept(const Elaborator *e, const Annotation *annotation)
 {
     if (annotation && annotation->kind == ANNOTATION_REFUSED)
-        refuse(e, annotation->offset, "%s", annotation->refusal);
+        refuse_at(e, annotation->offset, "%s", annotation->refusal);
 }
 
 /* The first pass binds the new names, so that the second may meet them in any order. */
@@ -186,9 +186,9 @@ static bool shape_fits(Elaborator *e, Place place, FormList sizes, Shape shape, 
         const Form *size = sizes.at[axis];
         if (pass == PASS_BIND && !size_key(e, size))
             continue;
-        const Index *stated = stated_size(e, place, size);
+        const Index *stated = form_stated_size(e, place, size);
         if (!stated)
-            bind_size(e, place, size, shape.at[axis]);
+            form_bind_size(e, place, size, shape.at[axis]);
         else if (stated != shape.at[axis] && scalar_is(index_equal(e->cx, stated, shape.at[axis]), 0))
             return false;
     }
@@ -216,8 +216,8 @@ static bool type_fits(Elaborator *e, Place place, const Annotation *annotation, 
 static _Noreturn void refuse_mismatch(const Elaborator *e, const Annotation *annotation, const char *actual,
                                       const char *what, size_t offset)
 {
-    refuse(e, offset, "%s is declared as %.*s, but is %s", what, (int)annotation->length,
-           e->scanner.source->text + annotation->offset, actual);
+    refuse_at(e, offset, "%s is declared as %.*s, but is %s", what, (int)annotation->length,
+              e->scanner.source->text + annotation->offset, actual);
 }
 
 void annotation_check_type(Elaborator *e, Place place, const Annotation *annotation, const Type *type,

@@ -35,7 +35,7 @@ static bool same_closure(Meaning a, Meaning b)
     return a.function == b.function && a.captured == b.captured;
 }
 
-Meaning behind_barrier(Place place, Meaning meaning)
+Meaning meaning_behind_barrier(Place place, Meaning meaning)
 {
     if (meaning.node && !place.frame->primitive)
         meaning.node = node_barrier(&place.site->builder, meaning.node);
@@ -46,11 +46,11 @@ static void check_callable(const Elaborator *e, const Function *function, int co
                            size_t offset)
 {
     if (function->refusal)
-        refuse(e, offset, "%s", function->refusal);
+        refuse_at(e, offset, "%s", function->refusal);
     int expected = function->parameters.count;
     if (count != expected)
-        refuse(e, offset, "%s%s%s takes %d argument%s, not %d", user ? user : "", user ? ": " : "",
-               function_name(function), expected, expected == 1 ? "" : "s", count);
+        refuse_at(e, offset, "%s%s%s takes %d argument%s, not %d", user ? user : "", user ? ": " : "",
+                  function_name(function), expected, expected == 1 ? "" : "s", count);
 }
 
 static void bind_parameter(Elaborator *e, Place inside, const Binding *parameter, Meaning value,
@@ -59,12 +59,12 @@ static void bind_parameter(Elaborator *e, Place inside, const Binding *parameter
     const char *what =
         arena_format(e->cx, "%s%sparameter %%%s", user ? user : "", user ? ": " : "", parameter->name);
     annotation_check(e, inside, parameter->annotation, value, what, offset);
-    bind_meaning(e, inside, parameter, value);
+    meaning_bind(e, inside, parameter, value);
 }
 
 static Meaning evaluate_function(Elaborator *e, Place inside, const Function *function)
 {
-    Meaning result = evaluate_body(e, inside, function->body);
+    Meaning result = body_evaluate(e, inside, function->body);
     if (function->result)
         annotation_check(e, inside, function->result, result,
                          arena_format(e->cx, "the result of %s", function_name(function)),
@@ -90,8 +90,8 @@ static bool is_alias(Context *cx, const Block *function)
     return instance.outputs.count > 0;
 }
 
-Block *build_primitive(Elaborator *e, Place place, Meaning callee, TypeList types, const char *user,
-                       size_t offset)
+Block *closure_as_primitive(Elaborator *e, Place place, Meaning callee, TypeList types, const char *user,
+                            size_t offset)
 {
     const Function *function = callee.function;
     check_callable(e, function, types.count, user, offset);
@@ -119,7 +119,7 @@ static Node *call_primitive(Elaborator *e, Place place, Meaning callee, MeaningL
         list_push(e->cx, &nodes, meaning_node(e, arguments.at[i], offset));
         list_push(e->cx, &types, nodes.at[i]->type);
     }
-    Block *function = build_primitive(e, place, callee, types, NULL, offset);
+    Block *function = closure_as_primitive(e, place, callee, types, NULL, offset);
     return node_primitive(point_at(e, place, offset), function, nodes);
 }
 
@@ -138,18 +138,18 @@ static Meaning inline_call(Activation *call)
     Place inside = place_inside(call, call->caller);
     for (int i = 0; i < call->arguments.count; i++) {
         point_at(e, inside, call->offset);
-        bind_parameter(e, inside, function->parameters.at[i], behind_barrier(inside, call->arguments.at[i]),
-                       NULL, call->offset);
+        bind_parameter(e, inside, function->parameters.at[i],
+                       meaning_behind_barrier(inside, call->arguments.at[i]), NULL, call->offset);
     }
     Meaning result = evaluate_function(e, inside, function);
     point_at(e, inside, call->offset);
-    return call->caller.activation ? behind_barrier(inside, result) : result;
+    return call->caller.activation ? meaning_behind_barrier(inside, result) : result;
 }
 
 /* A loop takes any variable that it does not start with for its own, so one from outside must give way. */
 static const Index *carried_size(Elaborator *e, Place inside, const Form *form, const Index *first)
 {
-    const Index *stated = stated_size(e, inside, form);
+    const Index *stated = form_stated_size(e, inside, form);
     const Atom *atom = stated ? index_atom(stated) : NULL;
     return atom && atom->kind == ATOM_SIZE && atom->id < inside.activation->first_id ? first : stated;
 }
@@ -180,7 +180,7 @@ static const Type *carried_type(Elaborator *e, Place inside, const Annotation *a
             continue;
         shape.at[axis] = index_size(e->cx, NULL);
         if (has_sizes)
-            bind_size(e, inside, annotation->sizes.at[axis], shape.at[axis]);
+            form_bind_size(e, inside, annotation->sizes.at[axis], shape.at[axis]);
     }
     return type_tensor(e->cx, first->dtype, shape);
 }
@@ -193,8 +193,8 @@ static void check_carried(const Activation *call, int position, Meaning value, s
     const Function *function = call->callee.function;
     Meaning first = call->arguments.at[position];
     if (!same_closure(first, value))
-        refuse(e, offset, "%s must pass the same function to itself as %%%s in every turn",
-               function_name(function), function->parameters.at[position]->name);
+        refuse_at(e, offset, "%s must pass the same function to itself as %%%s in every turn",
+                  function_name(function), function->parameters.at[position]->name);
     bind_parameter(e, place_in_frame(e, call->caller, call->callee.captured),
                    function->parameters.at[position], value, NULL, offset);
 }
@@ -204,7 +204,7 @@ static Meaning build_loop(Activation *call)
     Elaborator *e = call->e;
     const Function *function = call->callee.function;
     if (call->caller.frame->primitive)
-        refuse(e, call->offset, "a primitive function cannot hold recursion");
+        refuse_at(e, call->offset, "a primitive function cannot hold recursion");
     Site site;
     Place inside = place_inside(call, place_in_block(call->caller, &site));
     call->loop = site.builder.block;
@@ -221,7 +221,7 @@ static Meaning build_loop(Activation *call)
             list_push(e->cx, &initial, value.node);
             value.node = node_parameter(point_at(e, inside, parameter->offset), parameter->name, type);
         }
-        bind_meaning(e, inside, parameter, value);
+        meaning_bind(e, inside, parameter, value);
     }
     site.builder.block->result = meaning_node(e, evaluate_function(e, inside, function), function->offset);
     return (Meaning){.node = node_loop(point_at(e, call->caller, call->offset), site.builder.block, initial)};
@@ -270,11 +270,11 @@ static void require_tail_call(const Activation *target, Place place, size_t offs
     const char *name = function_name(target->callee.function);
     for (; place.is_tail && place.activation != target; place = place.activation->caller)
         if (place.activation->is_loop)
-            refuse(target->e, offset, "recursion is not supported from one loop to another: %s calls %s",
-                   function_name(place.activation->callee.function), name);
+            refuse_at(target->e, offset, "recursion is not supported from one loop to another: %s calls %s",
+                      function_name(place.activation->callee.function), name);
     if (!place.is_tail)
-        refuse(target->e, offset,
-               "recursion is supported only as a tail call, and this call of %s is not one", name);
+        refuse_at(target->e, offset,
+                  "recursion is supported only as a tail call, and this call of %s is not one", name);
 }
 
 static Node *continue_loop(Activation *target, Place place, MeaningList arguments, size_t offset)
@@ -303,7 +303,7 @@ static void attempt_call(Context *cx, void *activation)
     call->result = call->is_loop ? build_loop(call) : inline_call(call);
 }
 
-Meaning call_function(Elaborator *e, Place place, Meaning callee, MeaningList arguments, size_t offset)
+Meaning closure_call(Elaborator *e, Place place, Meaning callee, MeaningList arguments, size_t offset)
 {
     const Function *function = callee.function;
     check_callable(e, function, arguments.count, NULL, offset);

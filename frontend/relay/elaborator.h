@@ -54,39 +54,39 @@ typedef struct Elaborator {
 /* expressions.c */
 /* Makes the offset the origin of failures and of new nodes. */
 Builder *point_at(Elaborator *e, Place place, size_t offset);
-_Noreturn void refuse(const Elaborator *e, size_t offset, const char *format, ...) PRINTF_LIKE(3, 4);
-_Noreturn void refuse_size(const Elaborator *e, size_t offset);
+_Noreturn void refuse_at(const Elaborator *e, size_t offset, const char *format, ...) PRINTF_LIKE(3, 4);
+_Noreturn void refuse_too_large(const Elaborator *e, size_t offset);
 
 Place place_in_frame(Elaborator *e, Place place, const Frame *outer);
 /* Sets up the site as a new block inside the place's. */
 Place place_in_block(Place place, Site *site);
-void bind_meaning(Elaborator *e, Place place, const Binding *binding, Meaning meaning);
-Meaning evaluate_expression(Elaborator *e, Place place, const Expr *expr);
+void meaning_bind(Elaborator *e, Place place, const Binding *binding, Meaning meaning);
+Meaning expr_evaluate(Elaborator *e, Place place, const Expr *expr);
 /* In the place's frame. */
-Meaning evaluate_body(Elaborator *e, Place place, const Body *body);
+Meaning body_evaluate(Elaborator *e, Place place, const Body *body);
 /* Fails for a function. */
 Node *meaning_node(const Elaborator *e, Meaning meaning, size_t offset);
 /* The type in the ty= comment after the expression, or NULL. */
-const Annotation *commented_type(const Elaborator *e, const Expr *expr);
+const Annotation *expr_commented_type(const Elaborator *e, const Expr *expr);
 
 /* calls.c */
-Meaning call_function(Elaborator *e, Place place, Meaning callee, MeaningList arguments, size_t offset);
+Meaning closure_call(Elaborator *e, Place place, Meaning callee, MeaningList arguments, size_t offset);
 /* The value as a let or a call passes it on. */
-Meaning behind_barrier(Place place, Meaning meaning);
+Meaning meaning_behind_barrier(Place place, Meaning meaning);
 /* A fused function with parameters of these types. user names the operator that takes it, or is NULL. */
-Block *build_primitive(Elaborator *e, Place place, Meaning callee, TypeList types, const char *user,
-                       size_t offset);
+Block *closure_as_primitive(Elaborator *e, Place place, Meaning callee, TypeList types, const char *user,
+                            size_t offset);
 
 /* operators.c */
-Node *evaluate_operator(Elaborator *e, Place place, const Expr *call, MeaningList operands);
+Node *operator_evaluate(Elaborator *e, Place place, const Expr *call, MeaningList operands);
 
 /* annotations.c */
 /* NULL for a size that has no name. */
-const char *size_name(const Elaborator *e, const Form *size);
-const Scalar *evaluate_scalar(Elaborator *e, Place place, const Form *form);
+const char *form_size_name(const Elaborator *e, const Form *size);
+const Scalar *form_scalar(Elaborator *e, Place place, const Form *form);
 /* The size that the form states, or NULL if it is a ? or a name that is not bound yet. */
-const Index *stated_size(Elaborator *e, Place place, const Form *size);
-void bind_size(Elaborator *e, Place place, const Form *size, const Index *value);
+const Index *form_stated_size(Elaborator *e, Place place, const Form *size);
+void form_bind_size(Elaborator *e, Place place, const Form *size, const Index *value);
 /* Fails for a type that cannot be compiled. */
 void annotation_accept(const Elaborator *e, const Annotation *annotation);
 /* Fails if the annotation contradicts the value, and binds the names of sizes that are new in it. */

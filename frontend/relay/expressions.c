@@ -12,7 +12,7 @@ Builder *point_at(Elaborator *e, Place place, size_t offset)
     return &place.site->builder;
 }
 
-void refuse(const Elaborator *e, size_t offset, const char *format, ...)
+void refuse_at(const Elaborator *e, size_t offset, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -21,9 +21,9 @@ void refuse(const Elaborator *e, size_t offset, const char *format, ...)
     fail_at(e->cx, (Origin){.source = e->scanner.source, .offset = offset}, INGOT_ERROR_MODEL, "%s", message);
 }
 
-void refuse_size(const Elaborator *e, size_t offset)
+void refuse_too_large(const Elaborator *e, size_t offset)
 {
-    refuse(e, offset, "with its functions inlined, the program has over %d nodes", NODE_LIMIT);
+    refuse_at(e, offset, "with its functions inlined, the program has over %d nodes", NODE_LIMIT);
 }
 
 Place place_in_frame(Elaborator *e, Place place, const Frame *outer)
@@ -41,7 +41,7 @@ Place place_in_block(Place place, Site *site)
     return place;
 }
 
-void bind_meaning(Elaborator *e, Place place, const Binding *binding, Meaning meaning)
+void meaning_bind(Elaborator *e, Place place, const Binding *binding, Meaning meaning)
 {
     map_put(e->cx, &place.frame->meanings, binding, arena_copy(e->cx, &meaning, sizeof meaning));
 }
@@ -49,17 +49,17 @@ void bind_meaning(Elaborator *e, Place place, const Binding *binding, Meaning me
 Node *meaning_node(const Elaborator *e, Meaning meaning, size_t offset)
 {
     if (!meaning.node)
-        refuse(e, offset,
-               "a function can be named, passed and called, but not used as data or chosen at run time");
+        refuse_at(e, offset,
+                  "a function can be named, passed and called, but not used as data or chosen at run time");
     return meaning.node;
 }
 
 static Node *evaluate_node(Elaborator *e, Place place, const Expr *expr)
 {
-    return meaning_node(e, evaluate_expression(e, place, expr), expr->offset);
+    return meaning_node(e, expr_evaluate(e, place, expr), expr->offset);
 }
 
-const Annotation *commented_type(const Elaborator *e, const Expr *expr)
+const Annotation *expr_commented_type(const Elaborator *e, const Expr *expr)
 {
     if (!expr->type_comment)
         return NULL;
@@ -86,7 +86,7 @@ static Node *evaluate_literal(Elaborator *e, Place place, const Expr *expr)
 {
     Number number = expr->number;
     /* TVM 0.8 gives the width only in the comment. */
-    const Tensor *commented = number.is_sized ? NULL : annotation_tensor(e, commented_type(e, expr));
+    const Tensor *commented = number.is_sized ? NULL : annotation_tensor(e, expr_commented_type(e, expr));
     if (commented && commented->rank == 0 && commented->dtype != DTYPE_BOOL &&
         dtypes[commented->dtype].is_float == dtypes[number.dtype].is_float &&
         dtypes[commented->dtype].size >= dtypes[number.dtype].size)
@@ -103,15 +103,16 @@ static Node *evaluate_meta(Elaborator *e, Place place, const Expr *expr)
 {
     const char *name = arena_format(e->cx, "meta[%s][%d]", expr->meta.key, expr->meta.position);
     if (strcmp(expr->meta.key, "relay.Constant") != 0)
-        refuse(e, expr->offset, "%s is not a constant", name);
+        refuse_at(e, expr->offset, "%s is not a constant", name);
     if (metadata_holds(e->metadata, expr->meta))
         return constant_node(e, place, metadata_constant(e->metadata, expr->meta), name);
 
     const Tensor *tensor = map_get_text(&e->absent_constants, name);
     if (!tensor)
-        tensor = annotation_tensor(e, commented_type(e, expr));
+        tensor = annotation_tensor(e, expr_commented_type(e, expr));
     if (!tensor)
-        refuse(e, expr->offset, "%s is not in the metadata section, and no ty= comment gives its type", name);
+        refuse_at(e, expr->offset, "%s is not in the metadata section, and no ty= comment gives its type",
+                  name);
     map_put_text(e->cx, &e->absent_constants, name, tensor);
     return constant_node(e, place, tensor, name);
 }
@@ -129,14 +130,14 @@ static Meaning evaluate_variable(Elaborator *e, Place place, const Expr *expr)
     if (found && found->node->kind == NODE_CONSTANT)
         return (Meaning){.node = constant_node(e, place, found->node->constant, found->node->name)};
     if (binding->kind != BINDING_NODE)
-        refuse(e, expr->offset,
-               found ? "a primitive function cannot use %%%s from outside; pass it as an argument"
-                     : "%%%s is not in scope where this value is used",
-               binding->name);
+        refuse_at(e, expr->offset,
+                  found ? "a primitive function cannot use %%%s from outside; pass it as an argument"
+                        : "%%%s is not in scope where this value is used",
+                  binding->name);
 
     place.is_tail = false;
-    Meaning meaning = evaluate_expression(e, place, binding->value);
-    bind_meaning(e, place, binding, meaning);
+    Meaning meaning = expr_evaluate(e, place, binding->value);
+    meaning_bind(e, place, binding, meaning);
     return meaning;
 }
 
@@ -144,7 +145,7 @@ static Meaning evaluate_global(const Elaborator *e, const Expr *expr)
 {
     const Function *function = map_get_text(&e->module.globals, expr->text);
     if (!function)
-        refuse(e, expr->offset, "%s is not defined", expr->text);
+        refuse_at(e, expr->offset, "%s is not defined", expr->text);
     return (Meaning){.function = function};
 }
 
@@ -153,7 +154,7 @@ static MeaningList evaluate_operands(Elaborator *e, Place place, const Expr *exp
     MeaningList operands = {.at = NEW_ARRAY(e->cx, Meaning, expr->operands.count),
                             .count = expr->operands.count};
     for (int i = 0; i < operands.count; i++)
-        operands.at[i] = evaluate_expression(e, place, expr->operands.at[i]);
+        operands.at[i] = expr_evaluate(e, place, expr->operands.at[i]);
     return operands;
 }
 
@@ -175,14 +176,14 @@ static Block *evaluate_branch(Elaborator *e, Place place, const Body *body)
 {
     Site site;
     place = place_in_frame(e, place_in_block(place, &site), place.frame);
-    site.builder.block->result = meaning_node(e, evaluate_body(e, place, body), body->result->offset);
+    site.builder.block->result = meaning_node(e, body_evaluate(e, place, body), body->result->offset);
     return site.builder.block;
 }
 
 static Node *evaluate_if(Elaborator *e, Place place, Place inner, const Expr *expr)
 {
     if (place.frame->primitive)
-        refuse(e, expr->offset, "a primitive function cannot hold an if");
+        refuse_at(e, expr->offset, "a primitive function cannot hold an if");
     Node *condition = evaluate_node(e, inner, expr->subject);
     Block *then = evaluate_branch(e, place, expr->bodies[0]);
     Block *otherwise = evaluate_branch(e, place, expr->bodies[1]);
@@ -191,22 +192,22 @@ static Node *evaluate_if(Elaborator *e, Place place, Place inner, const Expr *ex
 
 static Meaning evaluate_call(Elaborator *e, Place place, Place inner, const Expr *expr)
 {
-    Meaning callee = evaluate_expression(e, inner, expr->subject);
+    Meaning callee = expr_evaluate(e, inner, expr->subject);
     if (callee.node)
-        refuse(e, expr->offset, "this is %s, not a function", type_text(e->cx, callee.node->type, NULL));
-    return call_function(e, place, callee, evaluate_operands(e, inner, expr), expr->offset);
+        refuse_at(e, expr->offset, "this is %s, not a function", type_text(e->cx, callee.node->type, NULL));
+    return closure_call(e, place, callee, evaluate_operands(e, inner, expr), expr->offset);
 }
 
 static void count_step(Elaborator *e, Place place, const Expr *expr)
 {
     if (place.depth > NESTING_LIMIT)
-        refuse(e, expr->offset, "calls and branches are nested more than %d deep", NESTING_LIMIT);
+        refuse_at(e, expr->offset, "calls and branches are nested more than %d deep", NESTING_LIMIT);
     e->step_count += expr->kind != EXPR_VARIABLE;
     if (e->step_count > NODE_LIMIT)
-        refuse_size(e, expr->offset);
+        refuse_too_large(e, expr->offset);
 }
 
-Meaning evaluate_expression(Elaborator *e, Place place, const Expr *expr)
+Meaning expr_evaluate(Elaborator *e, Place place, const Expr *expr)
 {
     place.depth++;
     count_step(e, place, expr);
@@ -226,7 +227,7 @@ Meaning evaluate_expression(Elaborator *e, Place place, const Expr *expr)
     case EXPR_FUNCTION:
         return (Meaning){.function = expr->function, .captured = place.frame};
     case EXPR_OPERATOR:
-        return (Meaning){.node = evaluate_operator(e, inner, expr, evaluate_operands(e, inner, expr))};
+        return (Meaning){.node = operator_evaluate(e, inner, expr, evaluate_operands(e, inner, expr))};
     case EXPR_CALL:
         return evaluate_call(e, place, inner, expr);
     case EXPR_TUPLE:
@@ -236,11 +237,11 @@ Meaning evaluate_expression(Elaborator *e, Place place, const Expr *expr)
     case EXPR_IF:
         return (Meaning){.node = evaluate_if(e, place, inner, expr)};
     case EXPR_BODY:
-        return evaluate_body(e, place, expr->bodies[0]);
+        return body_evaluate(e, place, expr->bodies[0]);
     case EXPR_REFUSED:
         break;
     }
-    refuse(e, expr->offset, "%s", expr->text);
+    refuse_at(e, expr->offset, "%s", expr->text);
 }
 
 /* An unused node vanishes, unless it is there to name a size or for an effect. */
@@ -255,18 +256,18 @@ static bool vanishes(const Elaborator *e, const Binding *statement)
 
 static void evaluate_statement(Elaborator *e, Place place, const Binding *statement)
 {
-    Meaning value = evaluate_expression(e, place, statement->value);
+    Meaning value = expr_evaluate(e, place, statement->value);
     if (statement->annotation)
         annotation_check(e, place, statement->annotation, value, arena_format(e->cx, "%%%s", statement->name),
                          statement->offset);
     if (statement->kind == BINDING_LET && statement->uses) {
         point_at(e, place, statement->offset);
-        value = behind_barrier(place, value);
+        value = meaning_behind_barrier(place, value);
     }
-    bind_meaning(e, place, statement, value);
+    meaning_bind(e, place, statement, value);
 }
 
-Meaning evaluate_body(Elaborator *e, Place place, const Body *body)
+Meaning body_evaluate(Elaborator *e, Place place, const Body *body)
 {
     for (int i = 0; i < body->statements.count; i++) {
         const Binding *statement = body->statements.at[i];
@@ -276,5 +277,5 @@ Meaning evaluate_body(Elaborator *e, Place place, const Body *body)
         if (!vanishes(e, statement))
             evaluate_statement(e, inner, statement);
     }
-    return evaluate_expression(e, place, body->result);
+    return expr_evaluate(e, place, body->result);
 }

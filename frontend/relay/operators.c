@@ -40,10 +40,10 @@ static Attr evaluate_value(Elaborator *e, Place place, const Form *form)
         return attr_of_text(NULL, form->text);
     if (form->kind == FORM_NONE || form->kind == FORM_ANY || form->kind == FORM_SKIPPED)
         return (Attr){.kind = ATTR_NONE};
-    if (form->kind == FORM_META && !size_name(e, form))
+    if (form->kind == FORM_META && !form_size_name(e, form))
         return evaluate_meta_value(e, form->meta);
     if (form->kind != FORM_LIST)
-        return attr_of_scalar(NULL, evaluate_scalar(e, place, form));
+        return attr_of_scalar(NULL, form_scalar(e, place, form));
 
     Attrs items = {0};
     for (int i = 0; i < form->items.count; i++)
@@ -56,13 +56,13 @@ static bool is_absent(const Elaborator *e, const Form *form)
 {
     if (form->kind == FORM_LIST && form->items.count)
         form = form->items.at[0];
-    return form->kind == FORM_META && !size_name(e, form) && !metadata_holds(e->metadata, form->meta);
+    return form->kind == FORM_META && !form_size_name(e, form) && !metadata_holds(e->metadata, form->meta);
 }
 
 /* The number of sections, or the cut points, that give the pieces in a split's ty= comment. */
 static Attr recover_sections(Elaborator *e, Place place, const Expr *call, const Form *value)
 {
-    const Annotation *pieces = commented_type(e, call);
+    const Annotation *pieces = expr_commented_type(e, call);
     if (!pieces || pieces->kind != ANNOTATION_TUPLE)
         return evaluate_value(e, place, value);
     if (value->kind != FORM_LIST)
@@ -87,7 +87,7 @@ static Attr recover_sections(Elaborator *e, Place place, const Expr *call, const
 
 static Attr recover_shape(Elaborator *e, Place place, const Expr *call, const Form *value)
 {
-    const Tensor *tensor = annotation_tensor(e, commented_type(e, call));
+    const Tensor *tensor = annotation_tensor(e, expr_commented_type(e, call));
     return tensor ? attr_of_ints(e->cx, NULL, tensor->shape, tensor->rank) : evaluate_value(e, place, value);
 }
 
@@ -118,9 +118,9 @@ static Attr evaluate_attribute(Elaborator *e, Place place, const Expr *call, Att
 static void add_attribute(Elaborator *e, Attrs *attrs, Attr attr, size_t offset)
 {
     if (attrs_find(*attrs, attr.name))
-        refuse(e, offset, "attribute %s is given twice", attr.name);
+        refuse_at(e, offset, "attribute %s is given twice", attr.name);
     if (attrs->count == ATTRIBUTE_LIMIT)
-        refuse(e, offset, "a call has at most %d attributes", ATTRIBUTE_LIMIT);
+        refuse_at(e, offset, "a call has at most %d attributes", ATTRIBUTE_LIMIT);
     list_push(e->cx, attrs, attr);
 }
 
@@ -161,12 +161,13 @@ static const Type *type_from_shape(Elaborator *e, Place place, const Annotation 
         shape->kind == TYPE_TENSOR && shape->dtype == DTYPE_INT64 &&
         (shape->shape.rank == 1 ? index_is(shape->shape.at[0], rank) : shape->shape.rank == 0 && rank == 0);
     if (!fits)
-        refuse(e, call->offset, "%s: expected the shape of a rank-%d tensor, Tensor[(%d), int64], but got %s",
-               call->text, rank, rank, type_text(e->cx, shape, NULL));
+        refuse_at(e, call->offset,
+                  "%s: expected the shape of a rank-%d tensor, Tensor[(%d), int64], but got %s", call->text,
+                  rank, rank, type_text(e->cx, shape, NULL));
     Shape sizes = {.rank = rank};
     for (int axis = 0; axis < rank; axis++) {
         const Index *size = shape->known ? index_of_scalar(e->cx, shape->known[axis])
-                                         : stated_size(e, place, annotation->sizes.at[axis]);
+                                         : form_stated_size(e, place, annotation->sizes.at[axis]);
         sizes.at[axis] = size ? size : index_size(e->cx, NULL);
     }
     return type_tensor(e->cx, annotation->dtype, sizes);
@@ -184,11 +185,12 @@ static const Type *take_shape_operands(Elaborator *e, Place place, const Annotat
         return type_tuple(e->cx, fields);
     }
     if (!annotation || annotation->kind != ANNOTATION_TENSOR)
-        refuse(e, call->offset, "%s: the function's parameters must be annotated as tensors", call->text);
+        refuse_at(e, call->offset, "%s: the function's parameters must be annotated as tensors", call->text);
     int position = operands->next++;
     if (position >= operands->types.count || position >= operands->is_input->count)
-        refuse(e, call->offset,
-               "%s: each tensor that the function takes needs an operand and an is_input flag", call->text);
+        refuse_at(e, call->offset,
+                  "%s: each tensor that the function takes needs an operand and an is_input flag",
+                  call->text);
     const Attr *flag = &operands->is_input->items[position];
     const Type *type = operands->types.at[position];
     return flag->kind == ATTR_INT && flag->integer ? type : type_from_shape(e, place, annotation, type, call);
@@ -202,7 +204,7 @@ static TypeList parameter_types(Elaborator *e, Place place, const Expr *call, co
         return ins->fields;
     ShapeOperands operands = {.call = call, .types = ins->fields, .is_input = attrs_find(attrs, "is_input")};
     if (!operands.is_input || operands.is_input->kind != ATTR_LIST)
-        refuse(e, call->offset, "%s: is_input must be a list of flags", call->text);
+        refuse_at(e, call->offset, "%s: is_input must be a list of flags", call->text);
     TypeList types = {0};
     for (int i = 0; i < function->parameters.count; i++)
         list_push(e->cx, &types,
@@ -214,14 +216,14 @@ static Node *call_with_function(Elaborator *e, Place place, const Expr *call, Me
                                 Attrs attrs)
 {
     if (!callee.function || !inputs.count || inputs.at[0]->type->kind != TYPE_TUPLE)
-        refuse(e, call->offset, "%s: the first operands must be a primitive function and a tuple",
-               call->text);
+        refuse_at(e, call->offset, "%s: the first operands must be a primitive function and a tuple",
+                  call->text);
     if (callee.function->refusal)
-        refuse(e, call->offset, "%s", callee.function->refusal);
+        refuse_at(e, call->offset, "%s", callee.function->refusal);
     if (!callee.function->is_primitive)
-        refuse(e, call->offset, "%s: the function must have Primitive=1", call->text);
+        refuse_at(e, call->offset, "%s: the function must have Primitive=1", call->text);
     TypeList types = parameter_types(e, place, call, callee.function, inputs.at[0]->type, attrs);
-    Block *function = build_primitive(e, place, callee, types, call->text, call->offset);
+    Block *function = closure_as_primitive(e, place, callee, types, call->text, call->offset);
     return node_call_function(point_at(e, place, call->offset), call->text, function, inputs, attrs);
 }
 
@@ -230,20 +232,20 @@ static Node *widen_positions(Elaborator *e, Builder *b, const Expr *call, Node *
 {
     if (!node_is(node, "argmax") && !node_is(node, "argmin"))
         return node;
-    const Annotation *type = commented_type(e, call);
+    const Annotation *type = expr_commented_type(e, call);
     if (!type || type->kind != ANNOTATION_TENSOR || type->dtype != DTYPE_INT64 ||
         node->type->dtype == DTYPE_INT64)
         return node;
     return node_call(b, "cast", NODES(node), ATTRS(attr_of_dtype("dtype", DTYPE_INT64)));
 }
 
-Node *evaluate_operator(Elaborator *e, Place place, const Expr *call, MeaningList operands)
+Node *operator_evaluate(Elaborator *e, Place place, const Expr *call, MeaningList operands)
 {
     const OpDef *op = op_find(e->cx, call->text);
     if (!op)
-        refuse(e, call->offset, "unknown operator %s", call->text);
+        refuse_at(e, call->offset, "unknown operator %s", call->text);
     if (op->infer && place.frame->primitive)
-        refuse(e, call->offset, "a primitive function cannot hold %s", call->text);
+        refuse_at(e, call->offset, "a primitive function cannot hold %s", call->text);
     bool takes_function = (op->flags & OP_TAKES_FUNCTION) && operands.count > 0;
     NodeList inputs = {0};
     for (int i = takes_function; i < operands.count; i++)

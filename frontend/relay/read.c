@@ -35,7 +35,7 @@ static int64_t count_calls(Elaborator *e, const Function *function, Map *counted
         total += callee ? count_calls(e, callee, counted, depth + 1) : 0;
     }
     if (total > NODE_LIMIT)
-        refuse_size(e, function->offset);
+        refuse_too_large(e, function->offset);
     return *count = total;
 }
 
@@ -44,10 +44,10 @@ static DeclaredSize declared_size(const Elaborator *e, const Form *size)
     if (form_is_integer(size) && size->number.value.integer >= 0 &&
         size->number.value.integer <= ELEMENT_LIMIT)
         return (DeclaredSize){.value = size->number.value.integer};
-    const char *name = size_name(e, size);
+    const char *name = form_size_name(e, size);
     if (!name && size->kind != FORM_ANY && size->kind != FORM_NUMBERED)
-        refuse(e, size->offset, "the size of an input must be ?, a name, or a number from 0 to %" PRId64,
-               ELEMENT_LIMIT);
+        refuse_at(e, size->offset, "the size of an input must be ?, a name, or a number from 0 to %" PRId64,
+                  ELEMENT_LIMIT);
     return (DeclaredSize){.value = UNDECLARED, .name = name};
 }
 
@@ -62,7 +62,7 @@ static void declare_tensors(const Elaborator *e, const char *name, const Annotat
         return;
     }
     if (annotation && annotation->kind != ANNOTATION_TENSOR)
-        refuse(e, annotation->offset, "input %s must be a tensor or a tuple of them", name);
+        refuse_at(e, annotation->offset, "input %s must be a tensor or a tuple of them", name);
 
     DeclaredInput input = {.name = name, .dtype = DTYPE_COUNT, .rank = UNDECLARED};
     if (annotation) {
@@ -144,7 +144,7 @@ Program *relay_read(Context *cx, const char *path, const char *text, size_t size
     e.metadata = metadata_read(cx, source, e.module.metadata);
     const Function *main = e.module.main;
     if (main->refusal)
-        refuse(&e, main->offset, "%s", main->refusal);
+        refuse_at(&e, main->offset, "%s", main->refusal);
     count_calls(&e, main, &(Map){0}, 0);
 
     Program *program = NEW(cx, Program);
@@ -152,13 +152,14 @@ Program *relay_read(Context *cx, const char *path, const char *text, size_t size
     Site site = {.builder = {.cx = cx, .block = program->main}};
     Place place = {.site = &site, .frame = NEW(cx, Frame)};
     MeaningList arguments = declare_arguments(&e, place, options ? options : &(ReadOptions){0});
-    Meaning result = call_function(&e, place, (Meaning){.function = main}, arguments, main->offset);
+    Meaning result = closure_call(&e, place, (Meaning){.function = main}, arguments, main->offset);
     program->main->result = meaning_node(&e, result, main->body->result->offset);
 
     const Type *type = program->main->result->type;
     if (!holds_only_tensors(type))
-        refuse(&e, main->body->result->offset,
-               type->kind == TYPE_NEVER ? "this recursion never ends" : "the result must be made of tensors");
+        refuse_at(&e, main->body->result->offset,
+                  type->kind == TYPE_NEVER ? "this recursion never ends"
+                                           : "the result must be made of tensors");
     program->output_names = name_outputs(&e, type);
     block_prune(cx, program->main);
     cx->origin = outer_origin;
