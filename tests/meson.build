@@ -16,6 +16,8 @@ subdir('onnx')
 
 subdir('ops')
 
+subdir('passes')
+
 subdir('relay')
 
 subdir('routines')

@@ -94,8 +94,9 @@ static Node *standardize(Builder *b, const Node *norm, Node *data, Attrs reducti
     node_keep_checks(b, norm);
     Node *mean = node_call(b, "mean", NODES(data), reduction);
     Node *variance = node_call(b, "variance", NODES(data, mean), reduction);
+    Node *centred = binary(b, "subtract", data, mean);
     Node *root = unary(b, "sqrt", binary(b, "add", variance, attr_number(b, norm, "epsilon", data)));
-    return binary(b, "divide", binary(b, "subtract", data, mean), root);
+    return binary(b, "divide", centred, root);
 }
 
 static Node *rescale(Builder *b, const Node *norm, Node *out, int axis)
