@@ -1,3 +1,4 @@
 sources += files('inputs.c')
 subdir('tensors')
 subdir('relay')
+subdir('onnx')

@@ -66,21 +66,28 @@ static bool is_padded(const Slide *slide)
     return !index_is(slide->window.before, 0) || !index_is(slide->after, 0);
 }
 
+/* The position of a tap of a window, and whether it lies in the data rather than in the padding. */
+static const Scalar *locate_tap(Context *cx, const Pool *pool, Shape data, Indices taps, Indices *position)
+{
+    const Scalar *is_inside = scalar_bool(cx, true);
+    for (int i = 0; i < taps.rank; i++) {
+        const Slide *slide = &pool->slides[i];
+        int axis = pool->axes.at[i];
+        const Index *offset = index_mul_int(cx, taps.at[i], slide->window.dilation);
+        position->at[axis] = index_add(cx, window_start(cx, slide, position->at[axis]), offset);
+        if (pool->rounds_up || is_padded(slide))
+            is_inside = scalar_and(cx, is_inside, index_within(cx, position->at[axis], data.at[axis]));
+    }
+    return is_inside;
+}
+
 static const Stage *reduce_windows(Context *cx, const Pool *pool, const Stage *data, Operation operation,
                                    const Scalar *padding)
 {
     Stage *out = map_begin(cx, pool->shape);
     Indices taps = shape_axes(cx, pool->taps);
     Indices position = out->axes;
-    const Scalar *is_inside = scalar_bool(cx, true);
-    for (int i = 0; i < taps.rank; i++) {
-        const Slide *slide = &pool->slides[i];
-        int axis = pool->axes.at[i];
-        const Index *offset = index_mul_int(cx, taps.at[i], slide->window.dilation);
-        position.at[axis] = index_add(cx, window_start(cx, slide, position.at[axis]), offset);
-        if (pool->rounds_up || is_padded(slide))
-            is_inside = scalar_and(cx, is_inside, index_within(cx, position.at[axis], data->shape.at[axis]));
-    }
+    const Scalar *is_inside = locate_tap(cx, pool, data->shape, taps, &position);
     const Scalar *cell = scalar_guard(cx, is_inside, scalar_load(cx, data, position), padding);
     return map_end(cx, out, scalar_reduce(cx, operation, taps, cell));
 }
@@ -105,6 +112,51 @@ static void define_max_pool(Context *cx, Call *call)
     const Stage *data = pool_input(cx, call, OP_MAXIMUM);
     const Scalar *lowest = scalar_number(cx, data->dtype, lowest_finite(call->inputs[0]->dtype));
     output_pooled(cx, call, reduce_windows(cx, &pool, data, OP_MAXIMUM, lowest));
+}
+
+/* An offset in the data as it would be if the spatial axes were in the opposite order. */
+static const Index *column_major_offset(Context *cx, AxisList spatial, Shape shape, const Index *offset)
+{
+    Indices position = shape_unflatten(cx, shape, offset);
+    Shape mirrored_shape = shape;
+    Indices mirrored = position;
+    for (int i = 0; i < spatial.count; i++) {
+        int opposite = spatial.at[spatial.count - 1 - i];
+        mirrored_shape.at[spatial.at[i]] = shape.at[opposite];
+        mirrored.at[spatial.at[i]] = position.at[opposite];
+    }
+    return shape_flatten(cx, mirrored_shape, mirrored);
+}
+
+/* The offset in the whole input of each window's first greatest element. */
+static void define_argmax_pool(Context *cx, Call *call)
+{
+    Pool pool = read_pool(cx, call);
+    const Stage *data = pool_input(cx, call, OP_MAXIMUM);
+    const Stage *greatest =
+        reduce_windows(cx, &pool, data, OP_MAXIMUM, scalar_identity(cx, OP_MAXIMUM, data->dtype));
+
+    Stage *out = map_begin(cx, pool.shape);
+    Indices taps = shape_axes(cx, pool.taps);
+    Indices position = out->axes;
+    const Scalar *is_inside = locate_tap(cx, &pool, data->shape, taps, &position);
+    const Scalar *cell = scalar_load(cx, data, position);
+    const Scalar *wins =
+        scalar_or(cx, scalar_binary(cx, OP_EQUAL, cell, scalar_load(cx, greatest, out->axes)),
+                  scalar_binary(cx, OP_NOT_EQUAL, cell, cell));
+    const Scalar *none = scalar_index(cx, shape_count(cx, data->shape));
+    const Scalar *offset =
+        scalar_select(cx, wins, scalar_index(cx, shape_flatten(cx, data->shape, position)), none);
+    const Stage *offsets =
+        map_end(cx, out, scalar_reduce(cx, OP_MINIMUM, taps, scalar_guard(cx, is_inside, offset, none)));
+    if (!attr_bool(cx, call, "column_major")) {
+        call_output(cx, call, offsets);
+        return;
+    }
+    Stage *turned = map_begin(cx, pool.shape);
+    const Index *found = index_of_scalar(cx, scalar_load(cx, offsets, turned->axes));
+    call_output_map(cx, call, turned,
+                    scalar_index(cx, column_major_offset(cx, pool.axes, data->shape, found)));
 }
 
 /* How many taps of a window lie before the subscript `end`. */
@@ -219,6 +271,9 @@ const OpDef pool_ops[] = {
     POOL("nn.max_pool1d", 1, define_max_pool, POOL_ATTRS("NCW")),
     POOL("nn.max_pool2d", 2, define_max_pool, POOL_ATTRS("NCHW")),
     POOL("nn.max_pool3d", 3, define_max_pool, POOL_ATTRS("NCDHW")),
+    POOL("ingot.argmax_pool1d", 1, define_argmax_pool, POOL_ATTRS("NCW"), DEFAULT_INT("column_major", 0)),
+    POOL("ingot.argmax_pool2d", 2, define_argmax_pool, POOL_ATTRS("NCHW"), DEFAULT_INT("column_major", 0)),
+    POOL("ingot.argmax_pool3d", 3, define_argmax_pool, POOL_ATTRS("NCDHW"), DEFAULT_INT("column_major", 0)),
     POOL("nn.avg_pool1d", 1, define_average_pool, AVERAGE_POOL_ATTRS("NCW")),
     POOL("nn.avg_pool2d", 2, define_average_pool, AVERAGE_POOL_ATTRS("NCHW")),
     POOL("nn.avg_pool3d", 3, define_average_pool, AVERAGE_POOL_ATTRS("NCDHW")),

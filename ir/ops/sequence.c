@@ -213,6 +213,27 @@ static void define_unique(Context *cx, Call *call)
         call_output(cx, call, count_members(cx, groups));
 }
 
+/* For each row of a matrix, how many rows come before it in lexicographic order. Every pair is compared. */
+static void define_rank_rows(Context *cx, Call *call)
+{
+    const Stage *rows = call_input(cx, call, 0, 2);
+    const Index *count = rows->shape.at[0];
+    const Index *length = rows->shape.at[1];
+    Stage *out = map_begin(cx, INDICES(count));
+    Indices others = shape_axes(cx, INDICES(count));
+    Indices columns = shape_axes(cx, INDICES(length));
+    const Scalar *own = scalar_load(cx, rows, INDICES(out->axes.at[0], columns.at[0]));
+    const Scalar *other = scalar_load(cx, rows, INDICES(others.at[0], columns.at[0]));
+
+    /* The least code is that of the first column that differs, and is odd if the other row is less there. */
+    const Scalar *is_less = scalar_cast(cx, DTYPE_INT64, scalar_binary(cx, OP_LESS, other, own));
+    const Scalar *code = scalar_select(
+        cx, scalar_binary(cx, OP_EQUAL, other, own), scalar_index(cx, index_mul_int(cx, length, 2)),
+        scalar_add(cx, scalar_index(cx, index_mul_int(cx, columns.at[0], 2)), is_less));
+    const Scalar *precedes = scalar_with(cx, OP_AND, scalar_reduce(cx, OP_MINIMUM, columns, code), 1);
+    call_output_map(cx, call, out, scalar_reduce(cx, OP_ADD, others, precedes));
+}
+
 #define SCAN(op, operation)                                                        \
     ROW(op, OPAQUE, 1, define_scan, .flags = OP_SEES_HALF, .variant = (operation), \
         .attrs = ATTR_SPECS(OPTIONAL("axis"), OPTIONAL("dtype"), DEFAULT_INT("exclusive", 0)))
@@ -232,6 +253,7 @@ const OpDef sequence_ops[] = {
                 .attrs = ATTR_SPECS(OPTIONAL("k"), TOPK_ATTRS)),
     ROW("argwhere", OPAQUE, 1, define_argwhere, .flags = OP_SEES_HALF,
         .attrs = ATTR_SPECS(OPTIONAL("dtype"))),
+    ROW("ingot.rank_rows", OPAQUE, 1, define_rank_rows),
     ROW("unique", OPAQUE, 1, define_unique, .flags = OP_SEES_HALF,
         .attrs = ATTR_SPECS(DEFAULT_INT("sorted", 1), DEFAULT_INT("return_counts", 0))),
     {0},

@@ -1,0 +1,247 @@
+/* Building loops.
+ *
+ * The body is first translated for the shapes that the loop starts with. Each size that a turn changes then
+ * becomes a variable, and the body is translated again, until nothing changes. A loop that changes a rank or
+ * the length of a sequence has no such fixed point, and is unrolled. */
+#include "frontend/onnx/loop.h"
+
+#include "frontend/onnx/emit.h"
+#include "frontend/onnx/importer.h"
+
+enum { UNROLL_LIMIT = 4096 };
+
+/* The graph's loop: number, goes_on and the carried values are parameters, and later the stacks. */
+typedef struct Attempt {
+    Builder body, turn_builder;
+    int first_id; /* of what was made for it */
+    Node *number, *goes_on;
+    NodeList carried;
+    Turn turn;
+} Attempt;
+
+NodeList nodes_range(Context *cx, NodeList nodes, int first, int end)
+{
+    NodeList range = {0};
+    for (int i = first; i < end; i++)
+        list_push(cx, &range, nodes.at[i]);
+    return range;
+}
+
+NodeList nodes_join(Context *cx, NodeList a, NodeList b)
+{
+    NodeList joined = nodes_range(cx, a, 0, a.count);
+    for (int i = 0; i < b.count; i++)
+        list_push(cx, &joined, b.at[i]);
+    return joined;
+}
+
+NodeList onnx_run_body(Translation *t, const OnnxGraph *body, NodeList arguments)
+{
+    return outcome_values(t->importer, import_subgraph(t, body, *t->b, arguments), "the body");
+}
+
+static Translation building_in(const Translation *t, Builder *builder)
+{
+    Translation inner = *t;
+    inner.b = builder;
+    return inner;
+}
+
+/* The type of a value, with a new variable for each size that is marked NULL in the pattern. */
+static const Type *instantiate(Context *cx, const Type *pattern)
+{
+    if (pattern->kind == TYPE_TUPLE) {
+        TypeList fields = {0};
+        for (int i = 0; i < pattern->fields.count; i++)
+            list_push(cx, &fields, instantiate(cx, pattern->fields.at[i]));
+        return type_tuple(cx, fields);
+    }
+    Shape shape = pattern->shape;
+    for (int i = 0; i < shape.rank; i++)
+        shape.at[i] = shape.at[i] ? shape.at[i] : index_size(cx, NULL);
+    return type_tensor(cx, pattern->dtype, shape);
+}
+
+/* The pattern with a mark for each size that differs in the next value. The same pattern if there is none. */
+static const Type *widen_pattern(Context *cx, const Type *pattern, const Type *next)
+{
+    Type wider = {.kind = pattern->kind, .dtype = pattern->dtype, .shape = pattern->shape};
+    bool has_changed = false;
+    for (int i = 0; i < pattern->fields.count; i++) {
+        list_push(cx, &wider.fields, widen_pattern(cx, pattern->fields.at[i], next->fields.at[i]));
+        has_changed |= wider.fields.at[i] != pattern->fields.at[i];
+    }
+    for (int i = 0; i < wider.shape.rank; i++) {
+        if (wider.shape.at[i] && wider.shape.at[i] != next->shape.at[i]) {
+            wider.shape.at[i] = NULL;
+            has_changed = true;
+        }
+    }
+    return has_changed ? arena_copy(cx, &wider, sizeof wider) : pattern;
+}
+
+static Attempt *attempt_loop(Translation *t, const Iteration *iteration, TypeList patterns)
+{
+    Context *cx = t->cx;
+    Attempt *a = NEW(cx, Attempt);
+    a->first_id = cx->next_id + 1;
+    a->body = builder_nested(t->b);
+    a->turn_builder = builder_nested(t->b);
+    a->number = node_parameter(&a->body, "turn", type_tensor(cx, DTYPE_INT64, (Shape){0}));
+    a->goes_on = node_parameter(&a->body, "goes_on", type_tensor(cx, DTYPE_BOOL, (Shape){0}));
+    for (int i = 0; i < patterns.count; i++)
+        list_push(cx, &a->carried, node_parameter(&a->body, NULL, instantiate(cx, patterns.at[i])));
+    Translation inner = building_in(t, &a->turn_builder);
+    a->turn = iteration->take_turn(&inner, iteration, a->number, a->carried);
+    return a;
+}
+
+/* NULL if the types have no fixed point. */
+static Attempt *find_fixed_point(Translation *t, const Iteration *iteration)
+{
+    TypeList patterns = {0};
+    for (int i = 0; i < iteration->initial.count; i++)
+        list_push(t->cx, &patterns, iteration->initial.at[i]->type);
+    for (;;) {
+        Attempt *a = attempt_loop(t, iteration, patterns);
+        bool is_fixed = true;
+        for (int i = 0; i < patterns.count; i++) {
+            const Type *next = a->turn.carried.at[i]->type;
+            if (!types_are_alike(patterns.at[i], next))
+                return NULL;
+            const Type *wider = widen_pattern(t->cx, patterns.at[i], next);
+            is_fixed &= wider == patterns.at[i];
+            patterns.at[i] = wider;
+        }
+        if (is_fixed)
+            return a;
+    }
+}
+
+static bool always_holds(const Node *condition)
+{
+    return !condition || (condition->type->known && scalar_is(condition->type->known[0], 1));
+}
+
+static bool varies_by_turn(Context *cx, const Attempt *a, const Index *size)
+{
+    const Variables *variables = variables_underlying(cx, size->variables);
+    for (int i = 0; i < variables->count; i++)
+        if (variables->at[i]->id >= a->first_id)
+            return true;
+    return false;
+}
+
+/* A stack of items: what the loop starts with, its parameter, and its value after a turn. */
+typedef struct Stack {
+    Node *initial, *current, *next;
+} Stack;
+
+/* Where the number of turns is known beforehand, each turn writes its place in a whole stack. */
+static Stack stack_in_place(Translation *t, Attempt *a, Node *item, const Index *turns)
+{
+    Translation inner = building_in(t, &a->turn_builder);
+    Shape shape = indices_insert(t->cx, item->type->shape, 0, turns);
+    Stack stack = {.initial = onnx_full(t, shape, onnx_number(t, item, 0))};
+    stack.current = node_parameter(&a->body, NULL, type_tensor(t->cx, dtype_of(item), shape));
+    stack.next = APPLY(&inner, "scatter_nd", stack.current, onnx_flatten(&inner, a->number), item);
+    return stack;
+}
+
+/* Otherwise the stack grows. It starts empty, so the first item is free to set the sizes that vary. */
+static Stack stack_by_growing(Translation *t, Attempt *a, Node *item)
+{
+    Context *cx = t->cx;
+    Translation inner = building_in(t, &a->turn_builder);
+    Shape empty = indices_insert(cx, item->type->shape, 0, index_int(cx, 0));
+    Shape shape = empty;
+    for (int i = 0; i < shape.rank; i++) {
+        if (i == 0 || varies_by_turn(cx, a, shape.at[i])) {
+            empty.at[i] = index_int(cx, 0);
+            shape.at[i] = index_size(cx, NULL);
+        }
+    }
+    Stack stack = {.initial = onnx_full(t, empty, onnx_number(t, item, 0))};
+    stack.current = node_parameter(&a->body, NULL, type_tensor(cx, dtype_of(item), shape));
+    Node *earlier =
+        onnx_reshape(&inner, stack.current, indices_insert(cx, item->type->shape, 0, shape.at[0]));
+    stack.next = onnx_concatenate(&inner, NODES(earlier, onnx_unsqueeze(&inner, item, 0)), 0);
+    return stack;
+}
+
+static Stack build_stack(Translation *t, const Iteration *iteration, Attempt *a, Node *item)
+{
+    Context *cx = t->cx;
+    bool is_counted = iteration->limit && always_holds(iteration->starts) && always_holds(a->turn.goes_on);
+    for (int i = 0; i < rank_of(item); i++)
+        is_counted &= !varies_by_turn(cx, a, size_of(item, i));
+    if (!is_counted)
+        return stack_by_growing(t, a, item);
+    Node *turns = onnx_with(t, "maximum", iteration->limit, 0);
+    return stack_in_place(t, a, item, onnx_as_sizes(t, turns, "the number of turns").at[0]);
+}
+
+static Node *or_true(Builder *b, Node *condition)
+{
+    return condition ? condition : node_number(b, DTYPE_BOOL, 1);
+}
+
+static NodeList build_loop(Translation *t, const Iteration *iteration, Attempt *a)
+{
+    Context *cx = t->cx;
+    Translation head = building_in(t, &a->body);
+    Translation turn = building_in(t, &a->turn_builder);
+    NodeList initial = nodes_join(
+        cx, NODES(node_number(t->b, DTYPE_INT64, 0), or_true(t->b, iteration->starts)), iteration->initial);
+    NodeList next = nodes_join(
+        cx, NODES(onnx_with(&turn, "add", a->number, 1), or_true(turn.b, a->turn.goes_on)), a->turn.carried);
+    NodeList results = a->carried;
+    for (int i = 0; i < a->turn.items.count; i++) {
+        Stack stack = build_stack(t, iteration, a, a->turn.items.at[i]);
+        list_push(cx, &initial, stack.initial);
+        list_push(cx, &results, stack.current);
+        list_push(cx, &next, stack.next);
+    }
+    turn.b->block->result = node_continue(turn.b, a->body.block, next);
+
+    Builder finish = builder_nested(t->b);
+    finish.block->result = node_tuple(&finish, results);
+    Node *runs = a->goes_on;
+    if (iteration->limit)
+        runs = APPLY(&head, "logical_and", runs, APPLY(&head, "less", a->number, iteration->limit));
+    a->body.block->result = node_if(&a->body, runs, turn.b->block, finish.block);
+
+    Node *loop = node_loop(t->b, a->body.block, initial);
+    for (int i = 0; i < results.count; i++)
+        results.at[i] = node_field(t->b, loop, i);
+    return results;
+}
+
+static NodeList unroll(Translation *t, const Iteration *iteration)
+{
+    Context *cx = t->cx;
+    const char *what = "the number of turns of a loop that changes a rank or the length of a sequence";
+    int64_t limit = iteration->limit ? onnx_fixed_int(t, iteration->limit, what) : INT64_MAX;
+    Turn turn = {.goes_on = iteration->starts, .carried = iteration->initial};
+    LIST(NodeList) items = {0};
+    while (items.count < limit && (!turn.goes_on || onnx_fixed_int(t, turn.goes_on, what))) {
+        if (items.count == UNROLL_LIMIT)
+            onnx_refuse(t, "%s is over the limit of %d", what, UNROLL_LIMIT);
+        turn = iteration->take_turn(t, iteration, onnx_size(t, index_int(cx, items.count)), turn.carried);
+        list_push(cx, &items, turn.items);
+    }
+    NodeList results = nodes_range(cx, turn.carried, 0, turn.carried.count);
+    for (int i = 0; i < turn.items.count; i++) {
+        NodeList parts = {0};
+        for (int j = 0; j < items.count; j++)
+            list_push(cx, &parts, onnx_unsqueeze(t, items.at[j].at[i], 0));
+        list_push(cx, &results, onnx_concatenate(t, parts, 0));
+    }
+    return results;
+}
+
+NodeList onnx_iterate(Translation *t, const Iteration *iteration)
+{
+    Attempt *a = find_fixed_point(t, iteration);
+    return a ? build_loop(t, iteration, a) : unroll(t, iteration);
+}
