@@ -79,7 +79,7 @@ static void draw_function(Drawing *d, const Node *call)
         map_put(d->cx, &d->provenances, function->parameters.at[i], provenance_of(d, call->inputs.at[i]));
     int number = d->groups++;
     writer_open(&d->boxes, "subgraph cluster_group_%d", number);
-    if (function->reshape_only)
+    if (block_is_alias(function))
         writer_line(&d->boxes, "label=\"%d: alias\"; style=\"rounded,dashed\"; color=gray40;", number);
     else
         writer_line(&d->boxes,

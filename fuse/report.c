@@ -29,13 +29,13 @@ static void count_function(Census *census, const Block *function)
     Entry *entry = NEW(census->cx, Entry);
     const Signature signature = signature_of(census->cx, function);
     *entry =
-        (Entry){function, census->entries.count, function->reshape_only ? 0 : signature_count(&signature)};
+        (Entry){function, census->entries.count, block_is_alias(function) ? 0 : signature_count(&signature)};
     list_push(census->cx, &census->entries, entry);
     map_put(census->cx, &census->owners, function, entry);
     for (int i = 0; i < function->nodes.count; i++)
         map_put(census->cx, &census->owners, function->nodes.at[i], entry);
-    census->aliases += function->reshape_only;
-    census->kernels += !function->reshape_only;
+    census->aliases += block_is_alias(function);
+    census->kernels += !block_is_alias(function);
     census->most_args = entry->args > census->most_args ? entry->args : census->most_args;
 }
 
@@ -86,7 +86,7 @@ static json_t *group_json(const Entry *entry)
     for (int i = 0; i < entry->function->nodes.count; i++)
         if (entry->function->nodes.at[i]->kind == NODE_CALL)
             json_array_append_new(operators, json_string(entry->function->nodes.at[i]->op->name));
-    return json_pack("{s:o, s:b, s:i}", "operators", operators, "alias", entry->function->reshape_only,
+    return json_pack("{s:o, s:b, s:i}", "operators", operators, "alias", block_is_alias(entry->function),
                      "args", entry->args);
 }
 

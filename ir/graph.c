@@ -167,6 +167,11 @@ Node *node_copy(Builder *b, const Node *node, NodeList inputs)
     return node_append(b, copy);
 }
 
+bool block_is_alias(const Block *function)
+{
+    return function->reshape_only || function->joins_in_place;
+}
+
 bool node_is(const Node *node, const char *op)
 {
     return node->kind == NODE_CALL && strcmp(node->op->name, op) == 0;

@@ -97,6 +97,9 @@ Node *node_copy(Builder *b, const Node *node, NodeList inputs);
 /* Adds a node as it is given, unchecked. */
 Node *node_append(Builder *b, Node fields);
 
+/* Of a fused function: whether it runs no code. */
+bool block_is_alias(const Block *function);
+
 bool node_is(const Node *node, const char *op);
 /* For reading a call's attributes with attr_int and its kin. */
 Call node_as_call(const Node *node);

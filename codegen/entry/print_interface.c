@@ -254,7 +254,7 @@ void print_exports(Printer *p, Writer *w)
     print_export(p, w, "Model *", "create", "int threads", NULL,
                  "return model_open(&model_program, threads, 0);");
     print_export(p, w, "Model *", "create_parallel", "const ModelParallel *parallel", NULL,
-                 "return model_open(&model_program, 1, parallel);");
+                 "return model_open(&model_program, 0, parallel);");
     print_export(p, w, "int ", "run", "Model *model, const ModelTensor *inputs, ModelTensor *outputs", NULL,
                  "return model_invoke(model, inputs, outputs);");
     print_typed_call(p, w);

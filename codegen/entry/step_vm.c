@@ -133,13 +133,9 @@ static TypeList types_of(Context *cx, HeldList tensors)
     return types;
 }
 
-/* A function that is written with `?` has sizes of its own, which take the values of its arguments'. */
-static void pass_sizes(Translator *t, const Block *function, TypeList arguments)
+static void require_arguments(Translator *t, const Block *function, TypeList arguments)
 {
-    TypeList parameters = vm_parameter_types(t->cx, function);
-    SizeBindings own = sizes_match(t, parameters, arguments, sizes_without_values(t, parameters), "ins");
-    for (int i = 0; i < own.variables.count; i++)
-        size_define(t, own.variables.at[i], own.values.at[i]);
+    sizes_match(t, vm_parameter_types(t->cx, function), arguments, (IndexList){0}, "ins");
 }
 
 static void require_apart(Translator *t, Place a, Place b)
@@ -263,7 +259,7 @@ static const Held *translate_shape_func(Translator *t, const Node *node)
 {
     Context *cx = t->cx;
     const Block *function = node->blocks[0];
-    pass_sizes(t, function, vm_given_types(cx, node));
+    require_arguments(t, function, vm_given_types(cx, node));
     const bool *is_whole = vm_given_whole(cx, node);
     HeldList inputs = held_tensors(cx, operand(t, node, 0));
     for (int i = 0; i < inputs.count; i++)
@@ -279,7 +275,7 @@ static const Held *translate_invoke(Translator *t, const Node *node)
     Context *cx = t->cx;
     HeldList inputs = held_tensors(cx, operand(t, node, 0));
     HeldList outputs = held_tensors(cx, operand(t, node, 1));
-    pass_sizes(t, node->blocks[0], types_of(cx, inputs));
+    require_arguments(t, node->blocks[0], types_of(cx, inputs));
     find_sizes(t, node, inputs);
 
     Callee callee = schedule(t, node, inputs, false);

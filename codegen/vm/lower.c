@@ -35,10 +35,11 @@ static Node *shape_node(Builder *b, Shape shape)
 /* As in [?, 6]. */
 static Attr static_sizes(Context *cx, const char *name, Shape shape)
 {
-    int64_t sizes[RANK_LIMIT];
+    Attr sizes[RANK_LIMIT] = {0};
     for (int axis = 0; axis < shape.rank; axis++)
-        sizes[axis] = index_is_constant(shape.at[axis]) ? shape.at[axis]->constant : -1;
-    return attr_of_ints(cx, name, sizes, shape.rank);
+        if (index_is_constant(shape.at[axis]))
+            sizes[axis] = attr_of_int(NULL, shape.at[axis]->constant);
+    return attr_of_list(cx, name, sizes, shape.rank);
 }
 
 static Node *allocate_storage(Builder *b, const Index *size, DType dtype)

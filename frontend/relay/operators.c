@@ -224,7 +224,12 @@ static Node *call_with_function(Elaborator *e, Place place, const Expr *call, Me
         refuse_at(e, call->offset, "%s: the function must have Primitive=1", call->text);
     TypeList types = parameter_types(e, place, call, callee.function, inputs.at[0]->type, attrs);
     Block *function = closure_as_primitive(e, place, callee, types, call->text, call->offset);
-    return node_call_function(point_at(e, place, call->offset), call->text, function, inputs, attrs);
+    Node *node = node_call_function(point_at(e, place, call->offset), call->text, function, inputs, attrs);
+    /* The sizes that a vm.shape_func finds go on under the names that its function's result gives them. */
+    if (node->introduced.count)
+        annotation_check_type(e, place, callee.function->result, function->result->type, "the result",
+                              call->offset);
+    return node;
 }
 
 /* TVM types argmax and argmin as int64 when their operand's first size is, which only the comment shows. */

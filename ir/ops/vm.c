@@ -6,7 +6,6 @@
 #include "ir/ops/vm.h"
 
 #include "ir/ops/tables.h"
-#include "ir/substitute.h"
 #include "ir/text.h"
 
 PRINTF_LIKE(3, 4) static _Noreturn void refuse(Context *cx, const Node *node, const char *format, ...)
@@ -299,64 +298,27 @@ TypeList vm_given_types(Context *cx, const Node *shape_func)
     return types;
 }
 
-/* A function that is written with `?` has sizes of its own, which stand for those of its arguments. */
-static Substitution sizes_of_arguments(Context *cx, TypeList parameters, TypeList arguments)
-{
-    Substitution s = {.cx = cx};
-    Map bound = {0};
-    for (int i = 0; i < parameters.count; i++)
-        for (int axis = 0; axis < parameters.at[i]->shape.rank; axis++) {
-            const Index *size = parameters.at[i]->shape.at[axis];
-            const Atom *atom = index_atom(size);
-            if (atom && atom->kind == ATOM_SIZE && !map_get(&bound, atom)) {
-                map_put(cx, &bound, atom, atom);
-                substitution_bind(&s, size, arguments.at[i]->shape.at[axis]);
-            }
-        }
-    return s;
-}
-
-static bool is_barrier(const Node *node)
-{
-    return node->kind == NODE_CALL && (node->op->flags & OP_IS_BARRIER);
-}
-
-static bool holds_same_shape(const Type *a, const Type *b)
-{
-    for (int axis = 0; axis < described_rank(a); axis++)
-        if (a->known[axis] != b->known[axis])
-            return false;
-    return true;
-}
-
-/* From here on the tensor is known to hold the shape, also under the names that `let` has given it. */
+/* From here on the tensor is known to hold the shape. */
 static void record_shape(Context *cx, const Node *shape_func, Node *out, Shape shape)
 {
-    const Type *filled = holding_shape(cx, out->type, shape);
-    if (out->type->known && holds_same_shape(out->type, filled))
-        return;
-    for (; is_barrier(out); out = out->inputs.at[0])
-        out->type = filled;
     if (!node_is(out, "memory.alloc_tensor") || out->type->known)
         refuse(cx, shape_func, "each of outs must come from memory.alloc_tensor, and be filled only once");
-    out->type = filled;
+    out->type = holding_shape(cx, out->type, shape);
 }
 
 static const Type *infer_shape_func(Context *cx, Node *node)
 {
     const Block *function = node->blocks[0];
-    Substitution s = sizes_of_arguments(cx, vm_parameter_types(cx, function), vm_given_types(cx, node));
+    vm_given_types(cx, node);
     TypeList results = type_tensors(cx, function->result->type);
     const Node *outs = node->inputs.at[1];
-    while (is_barrier(outs))
-        outs = outs->inputs.at[0];
     if (outs->kind != NODE_TUPLE || outs->inputs.count != results.count)
         refuse(cx, node,
                "outs must be a tuple, written out, with a shape for each of the function's %d results",
                results.count);
     for (int i = 0; i < results.count; i++) {
         require_shape_type(cx, node, arena_format(cx, "outs.%d", i), outs->inputs.at[i]->type, results.at[i]);
-        record_shape(cx, node, outs->inputs.at[i], substitute_indices(&s, results.at[i]->shape));
+        record_shape(cx, node, outs->inputs.at[i], results.at[i]->shape);
     }
     node->introduced = vm_introduced_sizes(cx, function);
     return nothing(cx);

@@ -151,6 +151,9 @@ static const char *print_callee(Printer *p, const Node *node)
 {
     if (node->kind == NODE_IF || !node->blocks[0])
         return node->kind == NODE_CONTINUE ? p->loop : NULL;
+    /* A vm.shape_func has no type in which to name the sizes that it finds, so its function's result does. */
+    if (node->kind == NODE_CALL && node->introduced.count)
+        size_names_bind(&p->sizes, node->blocks[0]->result->type);
     int sizes_in_scope = p->sizes.in_scope.count;
     const char *name = (node->kind == NODE_LOOP ? print_loop : print_primitive)(p, node->blocks[0]);
     writer_line(&p->w, ";");
