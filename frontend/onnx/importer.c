@@ -16,14 +16,14 @@ static void bind(Scope *scope, WireBytes name, Binding binding)
         map_put_bytes(cx, &scope->bindings, name.data, name.len, arena_copy(cx, &binding, sizeof binding));
 }
 
-void scope_bind(Scope *scope, WireBytes name, Node *value)
+void importer_bind(Scope *scope, WireBytes name, Node *value)
 {
     if (value && !value->name && name.len)
         value->name = wire_text(scope->importer->cx, name);
     bind(scope, name, (Binding){.value = value});
 }
 
-Scope *scope_open(Importer *importer, Scope *outer, const OnnxGraph *graph, Builder builder)
+Scope *importer_open_scope(Importer *importer, Scope *outer, const OnnxGraph *graph, Builder builder)
 {
     Scope *scope = NEW(importer->cx, Scope);
     *scope = (Scope){.importer = importer, .outer = outer, .builder = builder};
@@ -121,11 +121,11 @@ static Outcome *call_function(Translation *t, const OnnxGraph *function)
 {
     if (t->inputs.count > function->inputs.count)
         fail(t->cx, "it has %d inputs, but takes at most %d", t->inputs.count, function->inputs.count);
-    Scope *scope = scope_open(t->importer, NULL, function, *t->b);
+    Scope *scope = importer_open_scope(t->importer, NULL, function, *t->b);
     scope->arguments = t->attributes;
     scope->defaults = function->defaults;
     for (int i = 0; i < function->inputs.count; i++)
-        scope_bind(scope, function->inputs.at[i], onnx_optional(t, i));
+        importer_bind(scope, function->inputs.at[i], onnx_optional(t, i));
     return import_graph(scope, function);
 }
 
@@ -165,7 +165,7 @@ static void bind_outputs(Scope *scope, const OnnxNode *node, NodeList values)
             continue;
         if (i >= values.count || !values.at[i])
             fail(cx, "it has no output %d", i);
-        scope_bind(scope, node->outputs.at[i], values.at[i]);
+        importer_bind(scope, node->outputs.at[i], values.at[i]);
     }
 }
 
@@ -181,7 +181,7 @@ static Outcome *import_from(Scope *scope, const OnnxGraph *graph, int first);
 static Outcome *import_rest(const Outcome *path, void *state)
 {
     const Rest *rest = state;
-    Scope *scope = scope_open(rest->scope->importer, rest->scope, NULL, path->builder);
+    Scope *scope = importer_open_scope(rest->scope->importer, rest->scope, NULL, path->builder);
     bind_outputs(scope, &rest->graph->nodes.at[rest->after], path->values);
     return import_from(scope, rest->graph, rest->after + 1);
 }
@@ -243,12 +243,12 @@ Outcome *import_graph(Scope *scope, const OnnxGraph *graph)
 
 Outcome *import_subgraph(Translation *t, const OnnxGraph *graph, Builder builder, NodeList arguments)
 {
-    Scope *scope = scope_open(t->importer, t->scope, graph, builder);
+    Scope *scope = importer_open_scope(t->importer, t->scope, graph, builder);
     /* Initializers may be listed as further inputs. */
     if (arguments.count > graph->inputs.count ||
         arguments.count < graph->inputs.count - graph->initializers.count)
         fail(t->cx, "its graph takes %d inputs, but is given %d", graph->inputs.count, arguments.count);
     for (int i = 0; i < arguments.count; i++)
-        scope_bind(scope, graph->inputs.at[i], arguments.at[i]);
+        importer_bind(scope, graph->inputs.at[i], arguments.at[i]);
     return import_graph(scope, graph);
 }

@@ -59,8 +59,8 @@ void importer_check_support(Importer *importer);
 
 /* importer.c */
 /* A scope inside outer, with the graph's initializers. */
-Scope *scope_open(Importer *importer, Scope *outer, const OnnxGraph *graph, Builder builder);
-void scope_bind(Scope *scope, WireBytes name, Node *value);
+Scope *importer_open_scope(Importer *importer, Scope *outer, const OnnxGraph *graph, Builder builder);
+void importer_bind(Scope *scope, WireBytes name, Node *value);
 /* Translates a graph whose inputs are bound. */
 Outcome *import_graph(Scope *scope, const OnnxGraph *graph);
 /* Translates a node's subgraph into the builder's block. */

@@ -72,7 +72,7 @@ static void declare_inputs(Scope *scope, const OnnxGraph *graph, const ReadOptio
     }
     const Inputs *inputs = inputs_declare(&scope->builder, options, declared.at, declared.count);
     for (int i = 0; i < names.count; i++)
-        scope_bind(scope, names.at[i], inputs_node(inputs, i));
+        importer_bind(scope, names.at[i], inputs_node(inputs, i));
 }
 
 static Program *finish_program(Builder *b, const OnnxGraph *graph, NodeList results)
@@ -109,7 +109,7 @@ Program *onnx_read(Context *cx, const char *path, const void *bytes, size_t size
 
     const OnnxGraph *graph = importer.model->graph;
     Builder builder = {.cx = cx, .block = NEW(cx, Block), .origin = cx->origin};
-    Scope *scope = scope_open(&importer, NULL, graph, builder);
+    Scope *scope = importer_open_scope(&importer, NULL, graph, builder);
     declare_inputs(scope, graph, options);
     importer_take_samples(&importer, builder.block->parameters, options->samples);
     NodeList results = outcome_values(&importer, import_graph(scope, graph), "the model");
