@@ -2,12 +2,6 @@
 #include "ir/ops/define.h"
 #include "ir/ops/tables.h"
 
-static void define_identity(Context *cx, Call *call)
-{
-    for (int i = 0; i < call->input_count; i++)
-        call_output(cx, call, call->inputs[i]);
-}
-
 /* The check is left to the run even if it is certain to fail, since its branch may never be taken. */
 static void define_require(Context *cx, Call *call)
 {
@@ -20,9 +14,9 @@ static void define_require(Context *cx, Call *call)
     call_output(cx, call, condition);
 }
 
-#define BARRIER(op, more_flags, ...)    \
-    ROW(op, OPAQUE, 1, define_identity, \
-        .flags = OP_IS_BARRIER | OP_TAKES_TUPLE | OP_SEES_HALF | (more_flags), __VA_ARGS__)
+/* A barrier gives its operand back, whatever its type, and so needs no definition. */
+#define BARRIER(op, more_flags, ...) \
+    ROW(op, OPAQUE, 1, NULL, .flags = OP_IS_BARRIER | (more_flags), __VA_ARGS__)
 
 const OpDef control_ops[] = {
     BARRIER("annotation.stop_fusion", 0),

@@ -62,24 +62,27 @@ static void output_convolution(Context *cx, Call *call, const Convolution *c, Sh
     call_output(cx, call, stage_change_layout(cx, call, stage_cast(cx, dtype, sums), c->layout, layout));
 }
 
-/* A depthwise weight may hold the channels in O and a multiplier in I. */
-static const Stage *without_multiplier(Context *cx, const Convolution *c)
+/* A depthwise weight may hold the channels in O and a multiplier in I. Where the input's channels are
+ * dynamic, only the attribute tells that from a weight with one output for each group. */
+static const Stage *without_multiplier(Context *cx, const Call *call, const Convolution *c)
 {
     Shape shape = c->weight->shape;
     int in = c->axis_count;
     int out = in + 1;
-    if (c->groups == 1 || index_is(shape.at[in], 1) || !index_is(shape.at[out], c->groups) ||
-        !index_is(c->input->shape.at[out], c->groups))
+    if (c->groups == 1 || index_is(shape.at[in], 1) || !index_is(shape.at[out], c->groups))
         return c->weight;
     shape.at[out] = index_mul(cx, shape.at[in], shape.at[out]);
     shape.at[in] = index_int(cx, 1);
+    bool is_stated = attr_is_set(cx, call, "channels") && attr_size(cx, call, "channels") == shape.at[out];
+    if (!is_stated && !index_is(c->input->shape.at[out], c->groups))
+        return c->weight;
     return stage_reshape(cx, stage_swap_last_axes(cx, c->weight), shape);
 }
 
 static void define_convolution(Context *cx, Call *call)
 {
     Convolution c = read_convolution(cx, call);
-    c.weight = without_multiplier(cx, &c);
+    c.weight = without_multiplier(cx, call, &c);
     Shape extents = {.rank = c.axis_count};
     for (int i = 0; i < c.axis_count; i++)
         extents.at[i] = slide_count(cx, call, &c.slides[i], c.input->shape.at[i + 1], false);

@@ -153,19 +153,14 @@ static void define_meshgrid(Context *cx, Call *call)
 }
 
 #define SHAPE_ATTRS ATTR_SPECS(REQUIRED("shape"), OPTIONAL("dtype"))
-#define DYNAMIC_SHAPE_ATTRS ATTR_SPECS(OPTIONAL("shape"), OPTIONAL("dtype"))
-#define ONE_HOT_ATTRS ATTR_SPECS(DEFAULT_INT("depth", 1), DEFAULT_INT("axis", -1), OPTIONAL("dtype"))
 
 const OpDef creation_ops[] = {
     ROW("zeros", ELEMENTWISE, 0, define_constant, .flags = OP_SEES_HALF, .variant = 0, .attrs = SHAPE_ATTRS),
     ROW("ones", ELEMENTWISE, 0, define_constant, .flags = OP_SEES_HALF, .variant = 1, .attrs = SHAPE_ATTRS),
     ROW("full", ELEMENTWISE, 1, define_full, .flags = OP_SEES_HALF, .attrs = SHAPE_ATTRS),
-    DYNAMIC_ROW("zeros", ELEMENTWISE, 1, .flags = OP_SEES_HALF, .operand_attrs = {"shape"},
-                .attrs = DYNAMIC_SHAPE_ATTRS),
-    DYNAMIC_ROW("ones", ELEMENTWISE, 1, .flags = OP_SEES_HALF, .operand_attrs = {"shape"},
-                .attrs = DYNAMIC_SHAPE_ATTRS),
-    DYNAMIC_ROW("full", ELEMENTWISE, 2, .flags = OP_SEES_HALF, .operand_attrs = {NULL, "shape"},
-                .attrs = DYNAMIC_SHAPE_ATTRS),
+    DYNAMIC_ROW("zeros", ELEMENTWISE, 1, .flags = OP_SEES_HALF, .operand_attrs = {"shape"}),
+    DYNAMIC_ROW("ones", ELEMENTWISE, 1, .flags = OP_SEES_HALF, .operand_attrs = {"shape"}),
+    DYNAMIC_ROW("full", ELEMENTWISE, 2, .flags = OP_SEES_HALF, .operand_attrs = {NULL, "shape"}),
     ROW("zeros_like", ELEMENTWISE, 1, define_constant_like, .flags = OP_SEES_HALF, .variant = 0),
     ROW("ones_like", ELEMENTWISE, 1, define_constant_like, .flags = OP_SEES_HALF, .variant = 1),
     ROW("full_like", ELEMENTWISE, 2, define_full_like, .flags = OP_SEES_HALF),
@@ -177,9 +172,9 @@ const OpDef creation_ops[] = {
         .attrs = ATTR_SPECS(OPTIONAL("dtype"))),
     ROW("arange", OPAQUE, 3, define_arange, .flags = OP_SEES_HALF,
         .attrs = ATTR_SPECS(OPTIONAL("start"), OPTIONAL("stop"), OPTIONAL("step"), OPTIONAL("dtype"))),
-    ROW("one_hot", ANCHOR, 3, define_one_hot, .flags = OP_SEES_HALF, .attrs = ONE_HOT_ATTRS),
-    DYNAMIC_ROW("one_hot", ANCHOR, 4, .flags = OP_SEES_HALF, .operand_attrs = {[3] = "depth"},
-                .attrs = ONE_HOT_ATTRS),
+    ROW("one_hot", ANCHOR, 3, define_one_hot, .flags = OP_SEES_HALF,
+        .attrs = ATTR_SPECS(DEFAULT_INT("depth", 1), DEFAULT_INT("axis", -1), OPTIONAL("dtype"))),
+    DYNAMIC_ROW("one_hot", ANCHOR, 4, .flags = OP_SEES_HALF, .operand_attrs = {[3] = "depth"}),
     ROW("meshgrid", INJECTIVE, 1, define_meshgrid, .flags = OP_SEES_HALF | OP_TAKES_TUPLE | OP_GIVES_TUPLE,
         .attrs = ATTR_SPECS(DEFAULT_TEXT("indexing", "ij"))),
     {0},

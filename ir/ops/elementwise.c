@@ -131,16 +131,9 @@ FORMULA(infinity_test)
     return scalar_with(cx, operation_of(call), scalar_unary(cx, OP_ABS, x), INFINITY);
 }
 
-static DType target_dtype(Context *cx, const Call *call)
-{
-    if (!attr_is_set(cx, call, "dtype"))
-        call_fail(cx, call, "dtype must name a type");
-    return attr_dtype(cx, call, "dtype", DTYPE_COUNT);
-}
-
 FORMULA(cast)
 {
-    return scalar_cast(cx, target_dtype(cx, call), x);
+    return scalar_cast(cx, attr_dtype(cx, call, "dtype", DTYPE_COUNT), x);
 }
 
 FORMULA(cast_like)
@@ -150,7 +143,7 @@ FORMULA(cast_like)
 
 FORMULA(reinterpret)
 {
-    DType dtype = target_dtype(cx, call);
+    DType dtype = attr_dtype(cx, call, "dtype", DTYPE_COUNT);
     if (dtypes[dtype].size != dtypes[x->dtype].size)
         call_fail(cx, call, "%s and %s differ in size", dtypes[x->dtype].name, dtypes[dtype].name);
     /* Only 0 and 1 are values of bool. */

@@ -13,21 +13,16 @@ static Mode attr_mode(Context *cx, const Call *call)
     return (Mode)attr_choice(cx, call, "mode", CHOICES("clip", "wrap", "fast", "checked"));
 }
 
-static const Index *load_subscript(Context *cx, const Stage *indices, Indices position)
+/* The subscript that an element of the indices names along an axis of that size. */
+static const Index *load_subscript(Context *cx, const Stage *indices, Indices position, const Index *size,
+                                   Mode mode)
 {
-    return index_of_scalar(cx, scalar_cast(cx, DTYPE_INT64, scalar_load(cx, indices, position)));
-}
-
-static const Index *confine(Context *cx, const Index *subscript, const Index *size, Mode mode)
-{
+    const Scalar *given = scalar_load(cx, indices, position);
     if (mode == MODE_WRAP)
-        return index_mod(cx, subscript, size);
-    /* Clamping first keeps the sum with the size from overflowing. */
-    if (mode != MODE_CLIP) {
-        subscript = index_clamp(cx, subscript, index_mul_int(cx, size, -1), index_add_int(cx, size, -1));
-        return index_from_end(cx, subscript, size);
-    }
-    return index_confine(cx, subscript, size);
+        return index_of_scalar(
+            cx, scalar_binary(cx, OP_FLOOR_MOD, scalar_cast(cx, DTYPE_INT64, given), scalar_index(cx, size)));
+    const Index *subscript = index_of_scalar(cx, given);
+    return index_confine(cx, mode == MODE_CLIP ? subscript : index_from_end(cx, subscript, size), size);
 }
 
 static const Scalar *is_subscript(Context *cx, const Index *subscript, const Index *size)
@@ -42,7 +37,8 @@ static const Scalar *are_subscripts(Context *cx, const Stage *indices, const Ind
     const Tensor *constant = indices->constant;
     if (!constant || !constant->data || tensor_count(constant) == 0) {
         Indices axes = shape_axes(cx, indices->shape);
-        return scalar_reduce(cx, OP_AND, axes, is_subscript(cx, load_subscript(cx, indices, axes), size));
+        return scalar_reduce(cx, OP_AND, axes,
+                             is_subscript(cx, index_of_scalar(cx, scalar_load(cx, indices, axes)), size));
     }
     int64_t least = ELEMENT_LIMIT;
     int64_t greatest = -ELEMENT_LIMIT - 1;
@@ -90,7 +86,7 @@ static void define_take(Context *cx, Call *call)
     Indices which =
         indices_join(cx, indices_range(out->axes, 0, batch), indices_range(out->axes, axis, head.rank));
     Indices position = indices_range(out->axes, 0, axis);
-    indices_push(cx, &position, confine(cx, load_subscript(cx, indices, which), size, mode));
+    indices_push(cx, &position, load_subscript(cx, indices, which, size, mode));
     position = indices_join(cx, position, indices_range(out->axes, head.rank, out->axes.rank));
     call_output_map(cx, call, out, scalar_load(cx, data, position));
 }
@@ -107,7 +103,7 @@ static Indices element_position(Context *cx, Call *call, Indices axes, Mode mode
                          "the indices are larger than the data along axis %d", i);
     const Index *size = data->shape.at[axis];
     require_subscripts(cx, call, indices, size, indices->shape, mode);
-    return indices_with(axes, axis, confine(cx, load_subscript(cx, indices, axes), size, mode));
+    return indices_with(axes, axis, load_subscript(cx, indices, axes, size, mode));
 }
 
 static void define_gather(Context *cx, Call *call)
@@ -150,7 +146,7 @@ static Indices selected_position(Context *cx, Call *call, int batch, Shape shape
         const Index *row = index_int(cx, k);
         require_subscripts(cx, call, stage_narrow(cx, indices, 0, row, index_int(cx, 1)), size, shape, mode);
         Indices which = indices_insert(cx, indices_range(axes, 0, point_rank), 0, row);
-        indices_push(cx, &position, confine(cx, load_subscript(cx, indices, which), size, mode));
+        indices_push(cx, &position, load_subscript(cx, indices, which, size, mode));
     }
     return indices_join(cx, position, rest);
 }
@@ -180,8 +176,8 @@ static void define_adv_index(Context *cx, Call *call)
         const Stage *indices = stage_broadcast(cx, call->inputs[i + 1], points);
         const Index *size = data->shape.at[i];
         require_subscripts(cx, call, indices, size, out->shape, MODE_FAST);
-        const Index *subscript = load_subscript(cx, indices, indices_range(out->axes, 0, points.rank));
-        indices_push(cx, &position, confine(cx, subscript, size, MODE_FAST));
+        Indices point = indices_range(out->axes, 0, points.rank);
+        indices_push(cx, &position, load_subscript(cx, indices, point, size, MODE_FAST));
     }
     position = indices_join(cx, position, indices_range(out->axes, points.rank, out->axes.rank));
     call_output_map(cx, call, out, scalar_load(cx, data, position));

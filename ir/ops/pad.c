@@ -209,8 +209,7 @@ static void define_batch_to_space(Context *cx, Call *call)
 const OpDef pad_ops[] = {
     ROW("nn.pad", INJECTIVE, 2, define_pad, .flags = OP_SEES_HALF,
         .attrs = ATTR_SPECS(REQUIRED("pad_width"), DEFAULT_TEXT("pad_mode", "constant"))),
-    DYNAMIC_ROW("nn.pad", INJECTIVE, 3, .flags = OP_SEES_HALF, .operand_attrs = {NULL, "pad_width"},
-                .attrs = ATTR_SPECS(OPTIONAL("pad_width"), DEFAULT_TEXT("pad_mode", "constant"))),
+    DYNAMIC_ROW("nn.pad", INJECTIVE, 3, .flags = OP_SEES_HALF, .operand_attrs = {NULL, "pad_width"}),
     ROW("nn.mirror_pad", INJECTIVE, 1, define_mirror_pad, .flags = OP_SEES_HALF,
         .attrs = ATTR_SPECS(REQUIRED("pad_width"), DEFAULT_TEXT("mode", "SYMMETRIC"))),
     ROW("nn.dilate", INJECTIVE, 1, define_dilate, .flags = OP_SEES_HALF,

@@ -312,20 +312,17 @@ static void define_batch_flatten(Context *cx, Call *call)
 
 const OpDef reshape_ops[] = {
     ROW("reshape", INJECTIVE, 1, define_reshape, .flags = RESHAPES, .attrs = NEWSHAPE_ATTRS),
-    DYNAMIC_ROW("reshape", INJECTIVE, 2, .flags = RESHAPES, .operand_attrs = {NULL, "newshape"},
-                .attrs = ATTR_SPECS(OPTIONAL("newshape"), DEFAULT_INT("allowzero", 0))),
+    DYNAMIC_ROW("reshape", INJECTIVE, 2, .flags = RESHAPES, .operand_attrs = {NULL, "newshape"}),
     ROW("contrib_reverse_reshape", INJECTIVE, 1, define_reverse_reshape, .flags = RESHAPES,
         .attrs = NEWSHAPE_ATTRS),
     ROW("reshape_like", INJECTIVE, 2, define_reshape_like, .flags = OP_SEES_HALF,
         .attrs = ATTR_SPECS(DEFAULT_INT("lhs_begin", 0), OPTIONAL("lhs_end"), DEFAULT_INT("rhs_begin", 0),
                             OPTIONAL("rhs_end"))),
     ROW("squeeze", INJECTIVE, 1, define_squeeze, .flags = RESHAPES, .attrs = ATTR_SPECS(OPTIONAL("axis"))),
-    DYNAMIC_ROW("squeeze", INJECTIVE, 2, .flags = RESHAPES, .operand_attrs = {NULL, "axis"},
-                .attrs = ATTR_SPECS(OPTIONAL("axis"))),
+    DYNAMIC_ROW("squeeze", INJECTIVE, 2, .flags = RESHAPES, .operand_attrs = {NULL, "axis"}),
     ROW("expand_dims", BROADCAST, 1, define_expand_dims, .flags = RESHAPES,
         .attrs = ATTR_SPECS(REQUIRED("axis"), DEFAULT_INT("num_newaxis", 1))),
-    DYNAMIC_ROW("expand_dims", INJECTIVE, 2, .flags = OP_SEES_HALF, .operand_attrs = {NULL, "axis"},
-                .attrs = ATTR_SPECS(DEFAULT_INT("num_newaxis", 1))),
+    DYNAMIC_ROW("expand_dims", INJECTIVE, 2, .flags = OP_SEES_HALF, .operand_attrs = {NULL, "axis"}),
     ROW("nn.batch_flatten", INJECTIVE, 1, define_batch_flatten, .flags = RESHAPES),
     {0},
 };

@@ -400,26 +400,22 @@ static void define_upsampling(Context *cx, Call *call)
 #define IMAGE_RESIZE(op, axes, data)                                                     \
     ROW(op, INJECTIVE, 1, define_image_resize, .flags = OP_SEES_HALF, .variant = (axes), \
         .attrs = ATTR_SPECS(DEFAULT_TEXT("layout", data), RESIZE_ATTRS))
-#define UPSAMPLING_ATTRS                                                        \
-    DEFAULT_TEXT("layout", "NCHW"), DEFAULT_TEXT("method", "nearest_neighbor"), \
-        DEFAULT_INT("align_corners", 0)
 
 const OpDef resize_ops[] = {
     IMAGE_RESIZE("image.resize1d", 1, "NCW"),
     IMAGE_RESIZE("image.resize2d", 2, "NCHW"),
     IMAGE_RESIZE("image.resize3d", 3, "NCDHW"),
     DYNAMIC_ROW("image.resize2d", INJECTIVE, 2, .optional_inputs = 1, .flags = OP_SEES_HALF,
-                .operand_attrs = {NULL, "size", "roi"},
-                .attrs = ATTR_SPECS(DEFAULT_TEXT("layout", "NCHW"), RESIZE_ATTRS)),
+                .operand_attrs = {NULL, "size", "roi"}),
     ROW("ingot.resize", INJECTIVE, 1, define_resize, .flags = OP_SEES_HALF,
         .attrs = ATTR_SPECS(REQUIRED("axes"), RESIZE_ATTRS)),
     DYNAMIC_ROW("ingot.resize", INJECTIVE, 4, .flags = OP_SEES_HALF,
                 .operand_attrs = {NULL, "size", "scales", "roi"},
                 .attrs = ATTR_SPECS(REQUIRED("axes"), RESIZE_ATTRS)),
     ROW("nn.upsampling", INJECTIVE, 1, define_upsampling, .flags = OP_SEES_HALF, .variant = 2,
-        .attrs = ATTR_SPECS(REQUIRED("scale_h"), REQUIRED("scale_w"), UPSAMPLING_ATTRS)),
+        .attrs = ATTR_SPECS(REQUIRED("scale_h"), REQUIRED("scale_w"), DEFAULT_TEXT("layout", "NCHW"),
+                            DEFAULT_TEXT("method", "nearest_neighbor"), DEFAULT_INT("align_corners", 0))),
     DYNAMIC_ROW("nn.upsampling", INJECTIVE, 3, .flags = OP_SEES_HALF,
-                .operand_attrs = {NULL, "scale_h", "scale_w"},
-                .attrs = ATTR_SPECS(OPTIONAL("scale_h"), OPTIONAL("scale_w"), UPSAMPLING_ATTRS)),
+                .operand_attrs = {NULL, "scale_h", "scale_w"}),
     {0},
 };

@@ -31,7 +31,7 @@ static void define_scan(Context *cx, Call *call)
     DType dtype = attr_dtype(cx, call, "dtype", data->dtype);
     data = stage_cast(cx, dtype_widened(dtype), data);
     Operation operation = operation_for(dtype, (Operation)call->op->variant);
-    if (attr_is_set(cx, call, "exclusive") && attr_bool(cx, call, "exclusive"))
+    if (attr_bool(cx, call, "exclusive"))
         data = delay(cx, data, axis, scalar_identity(cx, operation, data->dtype));
     call_output(cx, call, stage_cast(cx, dtype, scan(cx, operation, data, axis)));
 }
@@ -238,9 +238,6 @@ static void define_rank_rows(Context *cx, Call *call)
     ROW(op, OPAQUE, 1, define_scan, .flags = OP_SEES_HALF, .variant = (operation), \
         .attrs = ATTR_SPECS(OPTIONAL("axis"), OPTIONAL("dtype"), DEFAULT_INT("exclusive", 0)))
 #define SORT_ATTRS ATTR_SPECS(DEFAULT_INT("axis", -1), DEFAULT_INT("is_ascend", 1), OPTIONAL("dtype"))
-#define TOPK_ATTRS                                                                          \
-    DEFAULT_INT("axis", -1), DEFAULT_TEXT("ret_type", "both"), DEFAULT_INT("is_ascend", 0), \
-        OPTIONAL("dtype"), DEFAULT_INT("allowzero", 0)
 
 const OpDef sequence_ops[] = {
     SCAN("cumsum", OP_ADD),
@@ -248,9 +245,9 @@ const OpDef sequence_ops[] = {
     ROW("sort", OPAQUE, 1, define_sort, .flags = OP_SEES_HALF, .attrs = SORT_ATTRS),
     ROW("argsort", OPAQUE, 1, define_argsort, .flags = OP_SEES_HALF, .attrs = SORT_ATTRS),
     ROW("topk", OPAQUE, 1, define_topk, .flags = OP_SEES_HALF,
-        .attrs = ATTR_SPECS(REQUIRED("k"), TOPK_ATTRS)),
-    DYNAMIC_ROW("topk", OPAQUE, 2, .flags = OP_SEES_HALF, .operand_attrs = {NULL, "k"},
-                .attrs = ATTR_SPECS(OPTIONAL("k"), TOPK_ATTRS)),
+        .attrs = ATTR_SPECS(REQUIRED("k"), DEFAULT_INT("axis", -1), DEFAULT_TEXT("ret_type", "both"),
+                            DEFAULT_INT("is_ascend", 0), OPTIONAL("dtype"), DEFAULT_INT("allowzero", 0))),
+    DYNAMIC_ROW("topk", OPAQUE, 2, .flags = OP_SEES_HALF, .operand_attrs = {NULL, "k"}),
     ROW("argwhere", OPAQUE, 1, define_argwhere, .flags = OP_SEES_HALF,
         .attrs = ATTR_SPECS(OPTIONAL("dtype"))),
     ROW("ingot.rank_rows", OPAQUE, 1, define_rank_rows),

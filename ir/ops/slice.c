@@ -164,14 +164,12 @@ static void define_split(Context *cx, Call *call)
     }
 }
 
-#define SLICE_ATTRS OPTIONAL("strides"), DEFAULT_TEXT("slice_mode", "end"), OPTIONAL("axes")
-
 const OpDef slice_ops[] = {
     ROW("strided_slice", INJECTIVE, 1, define_strided_slice, .flags = OP_SEES_HALF,
-        .attrs = ATTR_SPECS(REQUIRED("begin"), REQUIRED("end"), SLICE_ATTRS)),
+        .attrs = ATTR_SPECS(REQUIRED("begin"), REQUIRED("end"), OPTIONAL("strides"),
+                            DEFAULT_TEXT("slice_mode", "end"), OPTIONAL("axes"))),
     DYNAMIC_ROW("strided_slice", INJECTIVE, 4, .flags = OP_SEES_HALF,
-                .operand_attrs = {NULL, "begin", "end", "strides"},
-                .attrs = ATTR_SPECS(OPTIONAL("begin"), OPTIONAL("end"), SLICE_ATTRS)),
+                .operand_attrs = {NULL, "begin", "end", "strides"}),
     ROW("slice_like", INJECTIVE, 2, define_slice_like, .flags = OP_SEES_HALF,
         .attrs = ATTR_SPECS(OPTIONAL("axes"))),
     ROW("split", INJECTIVE, 1, define_split, .flags = OP_SEES_HALF | OP_GIVES_TUPLE,

@@ -8,7 +8,7 @@
 /* Name, fusion pattern, number of operands and definition; then any other fields of OpDef. */
 #define ROW(op, kind, operands, function, ...) \
     {.name = (op), .pattern = PATTERN_##kind, .input_count = (operands), .define = (function), __VA_ARGS__}
-/* The dyn.* form of an operator. Give operand_attrs among the other fields. */
+/* The dyn.* form of an operator. It has the same attributes. Give operand_attrs among the other fields. */
 #define DYNAMIC_ROW(op, kind, operands, ...) \
     {.name = "dyn." op, .pattern = PATTERN_##kind, .input_count = (operands), .static_form = (op), __VA_ARGS__}
 /* clang-format on */
