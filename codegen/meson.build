@@ -1,3 +1,4 @@
+subdir('build')
 
 sources += files(
   'entry/kernels.c',
@@ -12,6 +13,7 @@ sources += files(
   'entry/step_vm.c',
   'entry/steps.c',
   'generate.c',
+  'target.c',
   'vm/alias.c',
   'vm/lower.c',
 )

@@ -7,7 +7,12 @@ typedef enum Simd { SIMD_PLAIN, SIMD_AVX2, SIMD_AVX512, SIMD_NEON } Simd;
 typedef struct Target {
     const char *name;
     Simd simd;
-    int lanes; /* floats in a vector register */
+    int lanes;             /* floats in a vector register */
+    const char *flags;     /* for the C compiler, between spaces */
+    const char *condition; /* for the preprocessor: whether the compiler builds for this target */
 } Target;
+
+/* NULL for an unknown name. native is the best that this CPU runs. */
+const Target *target_named(const char *name);
 
 #endif

@@ -47,7 +47,7 @@ foreach name, flags : instruction_sets
     command: ['sh', '-c', 'rm -f "$1" && "$0" qcsD "$@"', find_program('ar'), '@OUTPUT@', '@INPUT@'])
 endforeach
 
-sources += files('cpu.c')
+sources += files('cpu.c', 'pool.c')
 sources += custom_target(output: 'embedded.c', depfile: 'embedded.d',
-  input: [runtime_archives, runtime_baseline_sources, runtime_sources, files('kernel.h')],
+  input: [runtime_archives, runtime_baseline_sources, runtime_sources, files('freestanding.h')],
   command: [find_program('../scripts/embed.py'), meson.project_source_root(), '@OUTPUT@', '@DEPFILE@', '@INPUT@'])

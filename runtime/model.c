@@ -205,7 +205,7 @@ Model *model_open(const ModelProgram *program, int threads, const ModelParallel 
         return NULL;
     Model *model = lay_out_state(program, memory, threads, parallel);
     bool needs_pool = threads > 1 && !parallel;
-    if (needs_pool && !(model->pool = pool_create(threads))) {
+    if (needs_pool && !(model->pool = pool_open(threads))) {
         free(model);
         return NULL;
     }
@@ -268,7 +268,7 @@ void model_close(Model *model)
     if (!model || model->is_fixed)
         return;
     if (model->pool)
-        pool_destroy(model->pool);
+        pool_close(model->pool);
     for (int i = 0; i < model->program->buffer_count; i++)
         free(model->buffers[i].allocation);
     free(model->workspace.allocation);
@@ -323,7 +323,7 @@ int model_launch(Model *model, const ModelCall *call)
     ModelPhase phase = {model, call, 0, paying < model->threads ? (int)paying : model->threads};
     for (; phase.phase < call->phase_count; phase.phase++) {
         if (model->pool)
-            pool_run(model->pool, run_model_part_on_pool, &phase, phase.parts);
+            pool_share(model->pool, run_model_part_on_pool, &phase, phase.parts);
         else
             model->parallel.run(model->parallel.user, run_model_part, &phase, phase.parts);
         for (int part = 0; part < phase.parts; part++)

@@ -12,19 +12,19 @@ struct Pool {
     char unused;
 };
 
-Pool *pool_create(int threads)
+Pool *pool_open(int threads)
 {
     return threads > 0 ? malloc(sizeof(Pool)) : NULL;
 }
 
-void pool_run(Pool *pool, void (*run)(void *argument, int part, int thread), void *argument, int parts)
+void pool_share(Pool *pool, void (*run)(void *argument, int part, int thread), void *argument, int parts)
 {
     (void)pool;
     for (int part = 0; part < parts; part++)
         run(argument, part, 0);
 }
 
-void pool_destroy(Pool *pool)
+void pool_close(Pool *pool)
 {
     free(pool);
 }
@@ -157,7 +157,7 @@ static void pool_start_workers(Pool *pool, int count)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-Pool *pool_create(int threads)
+Pool *pool_open(int threads)
 {
     if (threads < 1)
         return NULL;
@@ -169,11 +169,11 @@ Pool *pool_create(int threads)
     pool_start_workers(pool, threads - 1);
     if (pool->worker_count == threads - 1)
         return pool;
-    pool_destroy(pool);
+    pool_close(pool);
     return NULL;
 }
 
-void pool_run(Pool *pool, void (*run)(void *argument, int part, int thread), void *argument, int parts)
+void pool_share(Pool *pool, void (*run)(void *argument, int part, int thread), void *argument, int parts)
 {
     pool->run = run;
     pool->argument = argument;
@@ -189,7 +189,7 @@ void pool_run(Pool *pool, void (*run)(void *argument, int part, int thread), voi
     }
 }
 
-void pool_destroy(Pool *pool)
+void pool_close(Pool *pool)
 {
     if (pool && pool->process == getpid()) {
         atomic_store(&pool->stopping, true);

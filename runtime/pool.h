@@ -5,9 +5,9 @@
 typedef struct Pool Pool;
 
 /* NULL on failure. */
-Pool *pool_create(int threads);
+Pool *pool_open(int threads);
 /* Calls run once for each part, and returns when all have finished. It allocates nothing. */
-void pool_run(Pool *pool, void (*run)(void *argument, int part, int thread), void *argument, int parts);
-void pool_destroy(Pool *pool);
+void pool_share(Pool *pool, void (*run)(void *argument, int part, int thread), void *argument, int parts);
+void pool_close(Pool *pool);
 
 #endif

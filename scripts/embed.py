@@ -1,32 +1,66 @@
 #!/usr/bin/env python3
-"""Write the table of codegen/build/embedded.h: the given files, and the project's headers that they include."""
+"""Write the runtime into the compiler, as the tables of codegen/build/embedded.h."""
 
 import argparse
 import json
 import re
+import subprocess
 from pathlib import Path
 
-INCLUDE = re.compile(r'^\s*#\s*include "([^"]+)"', re.MULTILINE)
+INCLUDE = re.compile(r'\s*#\s*include "([^"]+)"')
+GUARD = re.compile(r"^#ifndef (\w+_H)\n#define \1$", re.MULTILINE)
+DECLARATION = re.compile(r"^(?:extern )?(?!static)(\w[\w *]*?\b(\w+)[(\[])", re.MULTILINE)
+KERNEL_HEADER = "runtime/kernel.h"
+# The operations on strips serve only code that libtcc compiles.
+STRIPS = "runtime/span/"
 
 
-def gather(root: Path, inputs: list[Path]) -> dict[str, Path]:
-    """Archives go by their file name, and sources by their path from the root."""
-    files = {path.name: path.resolve() for path in inputs if path.suffix == ".a"}
-    pending = [path.resolve() for path in inputs if path.suffix != ".a"]
-    for path in pending:
-        name = str(path.relative_to(root))
-        if name not in files:
-            files[name] = path
-            pending.extend(root / header for header in INCLUDE.findall(path.read_text(encoding="utf-8")))
-    return files
+class Amalgam:
+    """Sources joined into one text, with the project's headers in place of their #include lines."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.lines: list[str] = []
+        self.files: set[str] = set()
+        self.settled: set[str] = set()  # guarded headers that were included whatever the conditions
+
+    def add(self, name: str, depth: int = 0) -> None:
+        if name in self.settled:
+            return
+        text = (self.root / name).read_text(encoding="utf-8")
+        self.files.add(name)
+        if GUARD.search(text):
+            if depth == 0:
+                self.settled.add(name)
+            depth -= 1
+        for line in text.splitlines():
+            depth += line.startswith("#if") - line.startswith("#endif")
+            if included := INCLUDE.match(line):
+                self.add(included[1], depth)
+            else:
+                self.lines.append(line)
+
+    def text(self) -> str:
+        return "\n".join(self.lines) + "\n"
+
+
+def symbols(archives: list[Path], kind: str) -> set[str]:
+    command = ["nm", "--extern-only", "--just-symbols", kind, *map(str, archives)]
+    names = subprocess.run(command, check=True, capture_output=True, text=True).stdout.split()
+    return {name for name in names if name.isidentifier() and name != "_GLOBAL_OFFSET_TABLE_"}
+
+
+def made_private(text: str, names: set[str]) -> str:
+    """With internal linkage, unused parts are dropped, and several models fit in one program."""
+    return DECLARATION.sub(lambda m: f"RUNTIME_PRIVATE {m[1]}" if m[2] in names else m[0], text)
 
 
 def quoted(text: object) -> str:
     return json.dumps(str(text), ensure_ascii=False)
 
 
-def table(files: dict[str, Path]) -> str:
-    lines = ['#include "codegen/build/embedded.h"']
+def file_table(files: dict[str, Path]) -> list[str]:
+    lines = []
     rows = []
     for number, (name, path) in enumerate(files.items()):
         label = f"embedded_{number}"
@@ -34,19 +68,39 @@ def table(files: dict[str, Path]) -> str:
         lines.append(f"__asm__({quoted(assembly)});")
         lines.append(f'extern const char {label}[] __attribute__((visibility("hidden")));')
         rows.append(f"    {{{quoted(name)}, {label}, {path.stat().st_size}}},")
-    return "\n".join([*lines, "const EmbeddedFile embedded_files[] = {", *rows, "    {0},", "};", ""])
+    return [*lines, "const EmbeddedFile embedded_files[] = {", *rows, "    {0},", "};"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("root", "output", "depfile"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("inputs", type=Path, nargs="+")
+    parser.add_argument("inputs", type=Path, nargs="+", help="archives, sources and headers")
     args = parser.parse_args()
+    root = args.root.resolve()
+    archives = [path.resolve() for path in args.inputs if path.suffix == ".a"]
+    sources = [str(path.resolve().relative_to(root)) for path in args.inputs if path.suffix != ".a"]
+    defined = symbols(archives, "--defined-only")
+    imports = symbols(archives, "--undefined-only") - defined
 
-    files = gather(args.root.resolve(), args.inputs)
-    args.output.write_text(table(files), encoding="utf-8")
-    needed = " ".join(str(path).replace(" ", "\\ ") for path in files.values())
+    amalgam = Amalgam(root)
+    amalgam.add(KERNEL_HEADER)
+    headers = amalgam.files | {name for name in sources if name.endswith(".h")}
+    texts = {"declarations.h": amalgam.text()}
+    for name in sources:
+        if name.endswith(".c") and not name.startswith(STRIPS):
+            amalgam.add(name)
+    texts["definitions.h"] = made_private(amalgam.text(), defined)
+
+    files = {path.name: path for path in archives} | {name: root / name for name in sorted(headers)}
+    for name, text in texts.items():
+        files[name] = args.output.resolve().with_name(name)
+        files[name].write_text(text, encoding="utf-8")
+    names = "".join(f"{quoted(name)}, " for name in sorted(imports))
+    lines = ['#include "codegen/build/embedded.h"', *file_table(files)]
+    lines.append(f"const char *const embedded_imports[] = {{{names}NULL}};\n")
+    args.output.write_text("\n".join(lines), encoding="utf-8")
+    needed = " ".join(str(root / name).replace(" ", "\\ ") for name in sorted(amalgam.files))
     args.depfile.write_text(f"{args.output}: {needed}\n", encoding="utf-8")
 
 

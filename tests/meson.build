@@ -37,10 +37,13 @@ test_environment = {
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
 }
 
+support = static_library('test_support', 'support/trial.c', include_directories: root, dependencies: criterion,
+  c_args: test_arguments, build_by_default: false)
+
 foreach name, suite : suites
   program = executable('test_' + name, suite, c_args: test_arguments, build_by_default: false,
-    dependencies: [core_dependency, criterion])
-  test(name, program, env: test_environment, timeout: 600)
+    link_with: support, dependencies: [core_dependency, criterion])
+  test(name, program, depends: command, env: test_environment, timeout: 600)
 endforeach
 
 foreach target, flags : instruction_sets

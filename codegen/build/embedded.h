@@ -1,16 +1,29 @@
-/* The runtime's files, which the build puts inside the compiler. */
+/* The runtime's files, which scripts/embed.py puts inside the compiler:
+ *
+ *     TARGET.a         the archive for each target of this kind of CPU
+ *     runtime/NAME.h   runtime/kernel.h, the headers that it includes, and runtime/freestanding.h
+ *     declarations.h   runtime/kernel.h as one text
+ *     definitions.h    that and the runtime's sources, with RUNTIME_PRIVATE before each global name */
 #ifndef CODEGEN_BUILD_EMBEDDED_H
 #define CODEGEN_BUILD_EMBEDDED_H
+
+#include "codegen/target.h"
 
 #include <stddef.h>
 
 typedef struct EmbeddedFile {
-    const char *name;  /* TARGET.a, or a source's path, as in runtime/pool.c */
+    const char *name;
     const char *bytes; /* followed by a terminator */
     size_t size;
 } EmbeddedFile;
 
 /* It ends with a row of zeros. */
 extern const EmbeddedFile embedded_files[];
+/* What the archives need from libc and libm. It ends with NULL. */
+extern const char *const embedded_imports[];
+
+/* These give NULL if there is no such file. */
+const EmbeddedFile *embedded_file(const char *name);
+const EmbeddedFile *embedded_archive(const Target *target);
 
 #endif

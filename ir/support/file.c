@@ -30,6 +30,7 @@ struct Output {
     const char *temporary;
     bool is_named; /* the temporary exists */
     Descriptor *file;
+    size_t size;
 };
 
 void fail_on_file(Context *cx, const char *path, const char *action)
@@ -109,28 +110,17 @@ Bytes file_read(Context *cx, const char *path)
     return bytes;
 }
 
-static void write_all(Context *cx, const char *path, int descriptor, const char *bytes, size_t size)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, bytes + done, size - done));
-        if (written < 0)
-            fail_on_file(cx, path, "write");
-        done += (size_t)written;
-    }
-}
-
 static const char *descriptor_path(Context *cx, const Descriptor *descriptor)
 {
     return arena_format(cx, "/proc/self/fd/%d", descriptor->number);
 }
 
-const char *file_in_memory(Context *cx, const void *bytes, size_t size)
+const char *file_in_memory(Context *cx)
 {
     Descriptor *file = descriptor_create(cx);
     file->number = memfd_create("ingot", MFD_CLOEXEC);
     if (file->number < 0)
         fail_on_file(cx, "a file in memory", "create");
-    write_all(cx, "a file in memory", file->number, bytes, size);
     return descriptor_path(cx, file);
 }
 
@@ -176,9 +166,39 @@ Output *output_begin(Context *cx, const char *path, bool executable)
     return output;
 }
 
+void fail_on_output(const Output *output)
+{
+    fail_on_file(output->cx, output->path, "write");
+}
+
+/* A pipe has no offsets, but is only ever appended to. */
+bool output_write_at(const Output *output, size_t offset, const void *bytes, size_t size)
+{
+    int number = output->file->number;
+    for (size_t done = 0; done < size;) {
+        const char *rest = (const char *)bytes + done;
+        ssize_t written = output->destination ? pwrite(number, rest, size - done, (off_t)(offset + done))
+                                              : write(number, rest, size - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return true;
+}
+
 void output_write(Output *output, const void *bytes, size_t size)
 {
-    write_all(output->cx, output->path, output->file->number, bytes, size);
+    if (!output_write_at(output, output->size, bytes, size))
+        fail_on_output(output);
+    output->size += size;
+}
+
+size_t output_extend(Output *output, size_t size)
+{
+    output->size += size;
+    if (ftruncate(output->file->number, (off_t)output->size) != 0)
+        fail_on_output(output);
+    return output->size - size;
 }
 
 static bool move_into_place(Output *output, const char *unnamed)
@@ -196,7 +216,7 @@ void output_commit(Output *output)
     const char *unnamed = descriptor_path(output->cx, output->file);
     /* Some file systems report a failed write only on closing. */
     if (close(dup(output->file->number)) != 0)
-        fail_on_file(output->cx, output->path, "write");
+        fail_on_output(output);
 
     /* A link cannot replace a file, so the temporary has a name for a moment. Signals wait that long. */
     sigset_t every;
@@ -206,6 +226,13 @@ void output_commit(Output *output)
     bool moved = move_into_place(output, unnamed);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!moved)
-        fail_on_file(output->cx, output->path, "write");
+        fail_on_output(output);
     descriptor_close(output->file);
+}
+
+void file_write(Context *cx, const char *path, Bytes bytes)
+{
+    Output *output = output_begin(cx, path, false);
+    output_write(output, bytes.at, bytes.size);
+    output_commit(output);
 }

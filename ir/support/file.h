@@ -32,9 +32,16 @@ typedef struct Output Output;
 
 Output *output_begin(Context *cx, const char *path, bool executable);
 void output_write(Output *output, const void *bytes, size_t size);
+/* Appends zeros, and returns where they start. */
+size_t output_extend(Output *output, size_t size);
+/* Overwrites some of those. Any thread may call it, so it reports a failure by false and errno. */
+bool output_write_at(const Output *output, size_t offset, const void *bytes, size_t size);
+_Noreturn void fail_on_output(const Output *output);
 void output_commit(Output *output);
+/* Begins, writes and commits. */
+void file_write(Context *cx, const char *path, Bytes bytes);
 
-/* A file that exists only in memory, for a library that insists on a path. */
-const char *file_in_memory(Context *cx, const void *bytes, size_t size);
+/* An empty file that exists only in memory, for a library that insists on a path. */
+const char *file_in_memory(Context *cx);
 
 #endif

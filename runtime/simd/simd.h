@@ -12,6 +12,8 @@
 
 #if defined(SIMD_FORCE_PLAIN)
 #include "runtime/simd/plain.h"
+#elif defined(SIMD_FORCE_AVX2)
+#include "runtime/simd/avx2.h"
 #elif defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
 #include "runtime/simd/avx512.h"
 #elif defined(__AVX2__) && defined(__FMA__) && defined(__F16C__)

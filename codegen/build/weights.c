@@ -1,0 +1,91 @@
+/* Each weight is one part of a call to the thread pool. */
+#include "codegen/build/weights.h"
+
+#include "codegen/build/image.h"
+#include "runtime/pool.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <string.h>
+
+/* Packing is bound by memory, which a few threads saturate. */
+enum { THREAD_LIMIT = 8, BYTES_PER_THREAD = 2 << 20 };
+
+typedef struct Packer {
+    const Generated *generated;
+    char *memory;
+
+    /* A file's page faults are slow, so a weight goes through a buffer of the thread that packs it. */
+    Output *output;
+    size_t start;
+    Pages buffers[THREAD_LIMIT];
+    atomic_int error_number;
+} Packer;
+
+static int thread_count(const Generated *generated)
+{
+    cpu_set_t cpus;
+    size_t wanted = generated->weights_size / BYTES_PER_THREAD;
+    if (wanted < 2 || sched_getaffinity(0, sizeof cpus, &cpus) != 0)
+        return 1;
+    int available = CPU_COUNT(&cpus) < THREAD_LIMIT ? CPU_COUNT(&cpus) : THREAD_LIMIT;
+    return wanted < (size_t)available ? (int)wanted : available;
+}
+
+static void for_each_weight(Context *cx, Packer *packer, void (*pack)(void *packer, int part, int thread))
+{
+    Pool *pool = pool_open(thread_count(packer->generated));
+    if (!pool)
+        fail(cx, "out of memory for the threads that pack the weights");
+    pool_share(pool, pack, packer, packer->generated->weights.count);
+    pool_close(pool);
+}
+
+static void pack_in_place(void *argument, int part, int thread)
+{
+    (void)thread;
+    const Packer *packer = argument;
+    PlacedWeight weight = packer->generated->weights.at[part];
+    weight.packing->fill(weight.packing->recipe, packer->memory + weight.offset);
+}
+
+void weights_pack(Context *cx, const Generated *generated, char *memory)
+{
+    for_each_weight(cx, &(Packer){.generated = generated, .memory = memory}, pack_in_place);
+}
+
+static char *zeroed_buffer(Pages *buffer, size_t size)
+{
+    if (buffer->at && size <= buffer->size)
+        return memset(buffer->at, 0, size);
+    pages_unmap(*buffer);
+    *buffer = pages_map(size);
+    return buffer->at;
+}
+
+static void pack_and_write(void *argument, int part, int thread)
+{
+    Packer *packer = argument;
+    PlacedWeight weight = packer->generated->weights.at[part];
+    if (packer->error_number)
+        return;
+    char *buffer = zeroed_buffer(&packer->buffers[thread], weight.packing->size);
+    if (buffer)
+        weight.packing->fill(weight.packing->recipe, buffer);
+    if (!buffer ||
+        !output_write_at(packer->output, packer->start + weight.offset, buffer, weight.packing->size))
+        packer->error_number = errno;
+}
+
+void weights_write(Context *cx, const Generated *generated, Output *output)
+{
+    Packer packer = {
+        .generated = generated, .output = output, .start = output_extend(output, generated->weights_size)};
+    for_each_weight(cx, &packer, pack_and_write);
+    for (int thread = 0; thread < THREAD_LIMIT; thread++)
+        pages_unmap(packer.buffers[thread]);
+    errno = packer.error_number;
+    if (errno)
+        fail_on_output(output);
+}

@@ -1,0 +1,13 @@
+/* Packing a model's weights into their final place, on several threads when they are large. */
+#ifndef CODEGEN_BUILD_WEIGHTS_H
+#define CODEGEN_BUILD_WEIGHTS_H
+
+#include "codegen/generate.h"
+#include "ir/support/file.h"
+
+/* The memory is zeroed, aligned to 64, and holds weights_size bytes. */
+void weights_pack(Context *cx, const Generated *generated, char *memory);
+/* Appends weights_size bytes, without ever holding them all in memory. */
+void weights_write(Context *cx, const Generated *generated, Output *output);
+
+#endif

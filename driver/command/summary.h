@@ -1,0 +1,9 @@
+/* What `ingot run` prints when the outputs go to no file. */
+#ifndef DRIVER_COMMAND_SUMMARY_H
+#define DRIVER_COMMAND_SUMMARY_H
+
+#include "include/ingot.h"
+
+void print_summary(const char *name, const ingot_tensor *tensor);
+
+#endif
