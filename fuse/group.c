@@ -8,6 +8,7 @@
 
 enum { SEARCH_BUDGET = 2048 };
 
+static const char REFUSAL_ARGS[] = "the kernel would pass --max-args";
 const char REFUSAL_DEPTH[] = "the group would pass --max-depth";
 
 bool group_has(const Group *group, Role role)
@@ -116,6 +117,9 @@ static const char *check_limits(Network *net, GroupList groups, int *most_args)
             return member->node->introduced.count ? "a size depends on data" : "one of the two is opaque";
         if (member->segment != groups.at[0]->members.at[0]->segment)
             return "an effect, or a size that depends on data, comes between them";
+        /* A merge could make it narrower, but then the least limit that does would be hard to tell. */
+        if (groups.at[i]->most_args > net->options.max_args)
+            return REFUSAL_ARGS;
         size += groups.at[i]->size;
         *most_args += groups.at[i]->most_args;
     }
@@ -123,7 +127,7 @@ static const char *check_limits(Network *net, GroupList groups, int *most_args)
         return REFUSAL_DEPTH;
     if (*most_args > net->options.max_args)
         *most_args = count_args(net, groups);
-    return *most_args > net->options.max_args ? "the kernel would pass --max-args" : NULL;
+    return *most_args > net->options.max_args ? REFUSAL_ARGS : NULL;
 }
 
 static void unite(Network *net, GroupList groups, int rank, int most_args)

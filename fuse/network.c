@@ -169,7 +169,20 @@ static void link_through(Network *net, Unit *reader, WireList wires)
     }
 }
 
-/* If what a unit carries takes it past a limit, makes its operands stop floating. Returns whether it did. */
+/* The parameters of its kernel if nothing floats. */
+static int count_own_args(Network *net, const Unit *unit)
+{
+    int count = unit->outputs.count + unit->variables->count;
+    net->mark++;
+    for (int i = 0; i < unit->inputs.count; i++) {
+        count += !unit->inputs.at[i]->literal && unit->inputs.at[i]->mark != net->mark;
+        unit->inputs.at[i]->mark = net->mark;
+    }
+    return count;
+}
+
+/* If a unit passes a limit, with or without what it carries, makes its operands stop floating. Returns
+ * whether it did. */
 static bool link_unit(Network *net, Unit *unit)
 {
     unit->links = (LinkList){0};
@@ -177,7 +190,8 @@ static bool link_unit(Network *net, Unit *unit)
     net->mark++;
     link_through(net, unit, unit->inputs);
     unit->group = group_create(net, unit);
-    if (!unit->carried.count || group_fits(net, unit->group))
+    if (!unit->carried.count ||
+        (group_fits(net, unit->group) && count_own_args(net, unit) <= net->options.max_args))
         return false;
     for (int i = 0; i < unit->inputs.count; i++)
         if (unit->inputs.at[i]->producer)

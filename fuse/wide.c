@@ -5,62 +5,79 @@
 #include "ir/passes/build.h"
 #include "ir/rewrite.h"
 
-/* The parameters of a kernel that joins some tensors. */
+/* Two operands and a result: no narrower kernel would bring a join nearer to its end. */
+enum { NARROWEST_JOIN = 3 };
+
+/* The operands of one kernel. */
 typedef struct Batch {
     NodeList parts;
-    Map distinct;
-    const Variables *sizes;
+    int args;
 } Batch;
 
-/* Adds a part if the kernel then still fits. Two parts always do, since nothing narrower would help. */
-static bool batch_add(Context *cx, Batch *batch, Node *part, int max_args)
-{
-    const Variables *sizes = type_variables(cx, part->type);
-    sizes = batch->sizes ? variables_union(cx, batch->sizes, sizes) : sizes;
-    int tensors = (int)batch->distinct.count + !map_get(&batch->distinct, part) + 1;
-    if (batch->parts.count >= 2 && tensors + sizes->count > max_args)
-        return false;
-    list_push(cx, &batch->parts, part);
-    map_put(cx, &batch->distinct, part, part);
-    batch->sizes = sizes;
-    return true;
-}
-
-/* As many of the parts from first on as one kernel can join. */
-static NodeList take_batch(Context *cx, NodeList parts, int first, int max_args)
+/* As many of the parts from first on as fit within the limit, but two at least. */
+static Batch take_batch(Context *cx, NodeList parts, int first, int limit)
 {
     Batch batch = {0};
-    while (first < parts.count && batch_add(cx, &batch, parts.at[first], max_args))
-        first++;
-    return batch.parts;
+    Map distinct = {0};
+    const Variables *sizes = variables_none(cx);
+    for (int i = first; i < parts.count; i++) {
+        sizes = variables_union(cx, sizes, type_variables(cx, parts.at[i]->type));
+        map_put(cx, &distinct, parts.at[i], parts.at[i]);
+        int args = (int)distinct.count + 1 + sizes->count;
+        if (batch.parts.count >= 2 && args > limit)
+            break;
+        list_push(cx, &batch.parts, parts.at[i]);
+        batch.args = args;
+    }
+    return batch;
 }
 
-static Node *split_join(Builder *b, Node *node, int max_args)
+typedef struct Tree {
+    Node *root;
+    int most_args;
+} Tree;
+
+static Tree build_tree(Builder *b, const Node *join, NodeList parts, int limit)
 {
-    Node *tuple = node->inputs.at[0];
+    const Call call = node_as_call(join);
+    int axis = attr_axis(b->cx, &call, "axis", join->type->shape.rank);
+    int most_args = 0;
+    for (bool stacks = node_is(join, "stack"); stacks || parts.count > 1; stacks = false) {
+        NodeList joined = {0};
+        for (int first = 0; first < parts.count;) {
+            Batch batch = take_batch(b->cx, parts, first, limit);
+            first += batch.parts.count;
+            most_args = batch.args > most_args ? batch.args : most_args;
+            if (stacks)
+                list_push(b->cx, &joined,
+                          node_call(b, "stack", NODES(node_tuple(b, batch.parts)), join->attrs));
+            else
+                list_push(b->cx, &joined,
+                          batch.parts.count > 1 ? node_concatenate(b, batch.parts, axis) : batch.parts.at[0]);
+        }
+        parts = joined;
+    }
+    return (Tree){parts.at[0], most_args};
+}
+
+static Node *split_join(Builder *b, Node *join, int max_args)
+{
+    Node *tuple = join->inputs.at[0];
     if (tuple->type->fields.count + 1 + type_variables(b->cx, tuple->type)->count <= max_args)
         return NULL;
     NodeList parts = {0};
     for (int i = 0; i < tuple->type->fields.count; i++)
         list_push(b->cx, &parts, node_pick(b, tuple, i));
-    if (take_batch(b->cx, parts, 0, max_args).count == parts.count)
-        return NULL;
 
-    const Call call = node_as_call(node);
-    int axis = attr_axis(b->cx, &call, "axis", node->type->shape.rank);
-    for (bool are_joined = !node_is(node, "stack"); parts.count > 1; are_joined = true) {
-        NodeList joined = {0};
-        for (int first = 0; first < parts.count;) {
-            NodeList batch = take_batch(b->cx, parts, first, max_args);
-            first += batch.count;
-            if (!are_joined)
-                list_push(b->cx, &joined, node_call(b, "stack", NODES(node_tuple(b, batch)), node->attrs));
-            else
-                list_push(b->cx, &joined, batch.count > 1 ? node_concatenate(b, batch, axis) : batch.at[0]);
-        }
-        parts = joined;
+    /* Which sizes meet in a kernel depends on the batches. If these do not fit, the narrowest tree either
+     * does or tells the least limit. The others are pruned. */
+    Tree best = build_tree(b, join, parts, max_args);
+    int limit = NARROWEST_JOIN + type_variables(b->cx, join->type)->count;
+    for (; best.most_args > max_args && limit < best.most_args; limit++) {
+        Tree tree = build_tree(b, join, parts, limit);
+        best = tree.most_args < best.most_args ? tree : best;
     }
-    return node_reshape(b, parts.at[0], node->type->shape);
+    return node_reshape(b, best.root, join->type->shape);
 }
 
 static Node *split_into_slices(Builder *b, Node *node, FuseOptions options)

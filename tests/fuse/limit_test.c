@@ -1,7 +1,10 @@
 /* The argument limit, and the size of programs that fusion copes with. */
 #include "fuse/signature.h"
 #include "ir/support/writer.h"
+#include "tests/fuse/random_program.h"
 #include "tests/fuse/trial.h"
+
+#include <stdlib.h>
 
 static Writer source;
 
@@ -120,5 +123,33 @@ Test(limits, thousands_of_diamonds_fill_groups_to_the_depth_limit)
             kernels += nodes.at[i]->kind == NODE_PRIMITIVE;
         cr_expect_geq(kernels, 3 * DIAMONDS / DEPTH);
         cr_expect_leq(kernels, 3 * DIAMONDS / DEPTH + 2);
+    }
+}
+
+/* The limit that a failure asks for, which must be tight. */
+static int least_limit(Trial failed)
+{
+    const char *words = "the least that would do is ";
+    cr_assert_not_null(strstr(failed.error, words), "%s\nin %s", failed.error, failed.text);
+    int least = (int)strtol(strstr(failed.error, words) + strlen(words), NULL, 10);
+    cr_assert_not_null(
+        trial_attempt((Trial){failed.text, failed.mode, least - 1, .skip_running = true}).error,
+        "%d would do in mode %d for %s", least - 1, failed.mode, failed.text);
+    return least;
+}
+
+Test(limits, random_programs_keep_their_results_under_any_limits)
+{
+    for (uint64_t seed = 0; seed < 150; seed++) {
+        const char *text = random_program(source.cx, seed);
+        uint64_t state = ~seed;
+        for (FuseMode mode = FUSE_FULL; mode <= FUSE_NONE; mode++) {
+            int depth = random_below(&state, 3) ? 0 : 1 + random_below(&state, 8);
+            Trial trial = trial_attempt((Trial){text, mode, 3 + random_below(&state, 14), depth});
+            if (trial.error)
+                trial = trial_run((Trial){text, mode, least_limit(trial), depth});
+            cr_assert_leq(most_args(&trial), trial.max_args, "%s", text);
+        }
+        trials_end();
     }
 }
