@@ -17,3 +17,11 @@ sources += files(
   'vm/alias.c',
   'vm/lower.c',
 )
+
+sources += files(
+  'routine/convolution.c',
+  'routine/planner.c',
+  'routine/product.c',
+  'routine/routine_call.c',
+  'routine/weights.c',
+)

@@ -3,6 +3,7 @@
 #define RUNTIME_KERNEL_H
 
 #include "runtime/model.h"
+#include "runtime/routine/routine.h"
 #include "runtime/work.h"
 
 #endif

@@ -3,6 +3,13 @@
 
 # Each file becomes one member of an archive, and libtcc links members whole, so keep them fine-grained.
 runtime_sources = files(
+  'routine/convolution.c',
+  'routine/dots.c',
+  'routine/lanes.c',
+  'routine/panel.c',
+  'routine/product.c',
+  'routine/sliding.c',
+  'routine/tiles.c',
 )
 
 # These run before the CPU has been checked, so they are built for the baseline instruction set.

@@ -29,7 +29,7 @@ subdir('tensors')
 subdir('vm')
 
 criterion = dependency('criterion')
-test_arguments = ['-Wno-missing-prototypes', '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
+test_arguments = ['-Wno-missing-prototypes', '-Wno-psabi', '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
   '-DBUILD_ROOT="@0@"'.format(meson.project_build_root())]
 # Without these, Criterion passes a test that leaks or has undefined behaviour.
 test_environment = {

@@ -1,0 +1,129 @@
+/* Packs constant weights. Models hold hundreds of megabytes of them, mostly with the depth innermost, so the
+ * copy transposes small squares in registers and takes a stretch of the depth that stays in the cache. */
+#include "codegen/routine/weights.h"
+
+#include "ir/support/writer.h"
+#include "runtime/routine/geometry.h"
+
+#include <string.h>
+
+enum { SQUARE = 4, STRETCH = 128 };
+
+/* The source may lie at any byte of a mapped file. */
+typedef float Quad __attribute__((vector_size(SQUARE * sizeof(float)), aligned(1), may_alias));
+typedef float LooseFloat __attribute__((aligned(1), may_alias));
+
+typedef struct Recipe {
+    const LooseFloat *source;
+    PanelForm form;
+    int rank;
+    int64_t shape[RANK_LIMIT], steps[RANK_LIMIT];
+    int64_t depth;
+} Recipe;
+
+typedef struct Copy {
+    const LooseFloat *from;
+    int64_t depth_step, column_step;
+    float *to;
+    int64_t to_step;
+} Copy;
+
+static void copy_square(const LooseFloat *from, int64_t from_step, float *to, int64_t to_step)
+{
+    const Quad a = *(const Quad *)from, b = *(const Quad *)(from + from_step);
+    const Quad c = *(const Quad *)(from + 2 * from_step), d = *(const Quad *)(from + 3 * from_step);
+    const Quad ab_low = {a[0], b[0], a[1], b[1]}, ab_high = {a[2], b[2], a[3], b[3]};
+    const Quad cd_low = {c[0], d[0], c[1], d[1]}, cd_high = {c[2], d[2], c[3], d[3]};
+    *(Quad *)to = (Quad){ab_low[0], ab_low[1], cd_low[0], cd_low[1]};
+    *(Quad *)(to + to_step) = (Quad){ab_low[2], ab_low[3], cd_low[2], cd_low[3]};
+    *(Quad *)(to + 2 * to_step) = (Quad){ab_high[0], ab_high[1], cd_high[0], cd_high[1]};
+    *(Quad *)(to + 3 * to_step) = (Quad){ab_high[2], ab_high[3], cd_high[2], cd_high[3]};
+}
+
+/* Rows [begin, end) of a square's width of columns. */
+static void copy_columns(Copy copy, int64_t column, int64_t begin, int64_t end)
+{
+    const LooseFloat *from = copy.from + column * copy.column_step;
+    const int64_t step = copy.column_step;
+    int64_t k = begin;
+    for (; copy.depth_step == 1 && k + SQUARE <= end; k += SQUARE)
+        copy_square(from + k, step, copy.to + k * copy.to_step + column, copy.to_step);
+    for (; k < end; k++) {
+        const LooseFloat *row = from + k * copy.depth_step;
+        *(Quad *)(copy.to + k * copy.to_step + column) =
+            (Quad){row[0], row[step], row[2 * step], row[3 * step]};
+    }
+}
+
+static void copy_matrix(Copy copy, int64_t depth, int64_t columns)
+{
+    const int64_t whole = columns - columns % SQUARE;
+    if (copy.column_step == 1) {
+        for (int64_t k = 0; k < depth; k++)
+            for (int64_t j = 0; j < whole; j += SQUARE)
+                *(Quad *)(copy.to + k * copy.to_step + j) =
+                    *(const Quad *)(copy.from + k * copy.depth_step + j);
+    } else {
+        for (int64_t k = 0; k < depth; k += STRETCH)
+            for (int64_t j = 0; j < whole; j += SQUARE)
+                copy_columns(copy, j, k, size_min(depth, k + STRETCH));
+    }
+    for (int64_t j = whole; j < columns; j++)
+        for (int64_t k = 0; k < depth; k++)
+            copy.to[k * copy.to_step + j] = copy.from[k * copy.depth_step + j * copy.column_step];
+}
+
+/* One matrix for each position along the leading axes, which are a filter's taps. */
+static void fill_panel(const Recipe *recipe, int64_t column, int64_t columns, float *panel)
+{
+    const int inner = recipe->rank - 2;
+    const int64_t depth = recipe->shape[inner], step = size_round_up(columns, recipe->form.lanes);
+    for (int64_t tap = 0; tap * depth < recipe->depth; tap++) {
+        int64_t offset = column * recipe->steps[inner + 1], rest = tap;
+        for (int axis = inner - 1; axis >= 0; rest /= recipe->shape[axis--])
+            offset += rest % recipe->shape[axis] * recipe->steps[axis];
+        copy_matrix((Copy){recipe->source + offset, recipe->steps[inner], recipe->steps[inner + 1],
+                           panel + tap * depth * step, step},
+                    depth, columns);
+    }
+}
+
+static void fill_panels(const void *argument, void *destination)
+{
+    const Recipe *recipe = argument;
+    const PanelForm form = recipe->form;
+    const int64_t group_columns = recipe->shape[recipe->rank - 1] / form.groups;
+    float *panel = destination;
+    for (int64_t group = 0; recipe->source && group < form.groups; group++) {
+        for (int64_t column = 0; column < group_columns; column += form.columns) {
+            const int64_t columns = size_min(form.columns, group_columns - column);
+            fill_panel(recipe, group * group_columns + column, columns, panel);
+            panel += size_round_up(columns, form.lanes) * recipe->depth;
+        }
+    }
+}
+
+const Packing *weights_pack(Context *cx, const View *view, PanelForm form)
+{
+    Recipe *recipe = NEW(cx, Recipe);
+    *recipe = (Recipe){.form = form, .rank = view->shape.rank, .depth = 1};
+    if (view->data)
+        recipe->source = (const LooseFloat *)view->data + view->offset->constant;
+
+    Writer name = {.cx = cx};
+    writer_add(&name, "panels %" PRId64 " %" PRId64 " %" PRId64 " from %" PRId64, form.groups, form.columns,
+               form.lanes, view->offset->constant);
+    for (int axis = 0; axis < recipe->rank; axis++) {
+        recipe->shape[axis] = view->shape.at[axis]->constant;
+        recipe->steps[axis] = view->steps.at[axis]->constant;
+        recipe->depth *= axis < recipe->rank - 1 ? recipe->shape[axis] : 1;
+        writer_add(&name, " %" PRId64 ":%" PRId64, recipe->shape[axis], recipe->steps[axis]);
+    }
+    const int64_t columns =
+        form.groups * size_round_up(recipe->shape[recipe->rank - 1] / form.groups, form.lanes);
+
+    Packing *packing = NEW(cx, Packing);
+    *packing =
+        (Packing){(size_t)(columns * recipe->depth) * sizeof(float), fill_panels, recipe, writer_text(&name)};
+    return packing;
+}

@@ -1,0 +1,16 @@
+/* Packs constant weights into the panels of runtime/routine/geometry.h. */
+#ifndef CODEGEN_ROUTINE_WEIGHTS_H
+#define CODEGEN_ROUTINE_WEIGHTS_H
+
+#include "codegen/routine/routine_call.h"
+
+typedef struct PanelForm {
+    int64_t groups;  /* equal sets of columns, each of which starts a new panel */
+    int64_t columns; /* in a whole panel */
+    int64_t lanes;   /* the rows of a panel are padded to a multiple of this */
+} PanelForm;
+
+/* The view is packable and float32. Its last axis gives the columns, and all the others the depth. */
+const Packing *weights_pack(Context *cx, const View *view, PanelForm form);
+
+#endif

@@ -1,0 +1,71 @@
+/* The routines that generated C calls for heavy float32 work. codegen/routine/ fills in their arguments.
+ *
+ * Each has a number of independent tasks, and running one finishes a region of the result. Sizes may be zero.
+ * Steps count floats, and may be zero. scratch belongs to the calling thread and is aligned to 64. */
+#ifndef RUNTIME_ROUTINE_ROUTINE_H
+#define RUNTIME_ROUTINE_ROUTINE_H
+
+#include "runtime/work.h"
+
+/* result = clamp(sum + bias[column] + residual, low, high), where a NaN stays NaN. Each part is optional. */
+typedef struct Finish {
+    const float *bias, *residual;
+    int clamps;
+    float low, high;
+} Finish;
+
+/* The microkernel, which also decides the form of the right operand. See runtime/routine/block.h. */
+typedef enum Method {
+    METHOD_PACKED_TILES, /* from panels that were packed when compiling */
+    METHOD_TILES,        /* from a strided operand */
+    METHOD_DOTS,
+    METHOD_LANES,
+    METHOD_SLIDING
+} Method;
+
+enum { PRODUCT_BATCH_LIMIT = 3, CONVOLUTION_AXIS_LIMIT = 4 };
+
+typedef struct ProductBatch {
+    int64_t count, left_step, right_step, result_step, residual_step;
+} ProductBatch;
+
+/* left[batch..., rows, depth] times right[batch..., depth, columns]. */
+typedef struct MatrixProduct {
+    const float *left, *right;
+    float *result;
+    Finish finish;
+    int64_t rows, columns, depth;
+    int64_t left_row_step, left_depth_step, right_depth_step, right_column_step, result_step, residual_step;
+    Method method;
+    int panel_columns, task_rows, task_columns, depth_chunk;
+    int batch_rank;
+    ProductBatch batches[PRODUCT_BATCH_LIMIT]; /* innermost first */
+} MatrixProduct;
+
+int64_t product_tasks(const MatrixProduct *call);
+Region product_run(const MatrixProduct *call, int64_t task, char *scratch);
+
+/* Output o and tap t meet input o * stride + t * dilation - before, or the other way round if transposed. */
+typedef struct ConvolutionAxis {
+    int64_t size, extent; /* of the input and of the result */
+    int64_t taps, stride, dilation, before;
+    int64_t input_step, result_step, residual_step;
+} ConvolutionAxis;
+
+typedef struct Convolution {
+    const float *input, *weights;
+    float *result;
+    Finish finish;
+    int64_t groups, inputs, outputs; /* channels are counted for one group */
+    int64_t group_step, channel_step;
+    Method method;
+    int transposed;
+    int panel_columns, task_panels, task_pixels;
+    int rank;
+    ConvolutionAxis axes[CONVOLUTION_AXIS_LIMIT]; /* two or more, innermost first; a batch has one tap */
+} Convolution;
+
+int64_t convolution_tasks(const Convolution *call);
+Region convolution_run(const Convolution *call, int64_t task, char *scratch);
+
+#endif
