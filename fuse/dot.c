@@ -155,7 +155,7 @@ const char *fusion_dot(Context *cx, const Program *program)
     draw_parameters(&d, program->main);
     draw_nodes(&d, program->main);
 
-    const Node result = {.id = cx->next_id++};
+    const Node result = {.id = ++cx->next_id};
     writer_line(&d.boxes, "n%d [label=result, shape=plaintext, style=\"\"];", result.id);
     draw_arrows(&d, provenance_of(&d, program->main->result), &result);
     writer_bytes(&d.boxes, writer_text(&d.arrows), d.arrows.length);
