@@ -326,17 +326,19 @@ static void read_options(Resize *r, const Call *call)
 static void read_stretches(Resize *r, Call *call)
 {
     Context *cx = r->cx;
-    Shape sizes = attr_shape(cx, call, "size");
+    /* Sizes that a model computes from scales are floats, which truncate. */
+    ScalarList sizes = attr_scalars(cx, call, "size", DTYPE_INT64);
     ScalarList scales = attr_scalars(cx, call, "scales", r->dtype);
     ScalarList region = attr_scalars(cx, call, "roi", r->dtype);
     bool crops = r->transform == TRANSFORM_CROP;
-    if (sizes.rank != r->count || (scales.count != 0 && scales.count != r->count))
+    if (sizes.count != r->count || (scales.count != 0 && scales.count != r->count))
         call_fail(cx, call, "size, and scales if it is given, need an entry for each of %d axes", r->count);
     if (crops && region.count != 2 * r->count)
         call_fail(cx, call, "roi has %d entries, but needs %d", region.count, 2 * r->count);
     for (int i = 0; i < r->count; i++) {
         Stretch *s = &r->stretches[i];
-        s->to = sizes.at[i];
+        s->to = index_of_scalar(cx, sizes.at[i]);
+        call_require(cx, call, index_at_most(cx, index_int(cx, 0), s->to), "a size is negative");
         s->scale = scales.count > 0 ? scales.at[i] : NULL;
         s->start = crops ? region.at[i] : NULL;
         s->end = crops ? region.at[r->count + i] : NULL;
@@ -410,8 +412,7 @@ const OpDef resize_ops[] = {
     ROW("ingot.resize", INJECTIVE, 1, define_resize, .flags = OP_SEES_HALF,
         .attrs = ATTR_SPECS(REQUIRED("axes"), RESIZE_ATTRS)),
     DYNAMIC_ROW("ingot.resize", INJECTIVE, 4, .flags = OP_SEES_HALF,
-                .operand_attrs = {NULL, "size", "scales", "roi"},
-                .attrs = ATTR_SPECS(REQUIRED("axes"), RESIZE_ATTRS)),
+                .operand_attrs = {NULL, "size", "scales", "roi"}),
     ROW("nn.upsampling", INJECTIVE, 1, define_upsampling, .flags = OP_SEES_HALF, .variant = 2,
         .attrs = ATTR_SPECS(REQUIRED("scale_h"), REQUIRED("scale_w"), DEFAULT_TEXT("layout", "NCHW"),
                             DEFAULT_TEXT("method", "nearest_neighbor"), DEFAULT_INT("align_corners", 0))),

@@ -1,23 +1,14 @@
-/* Runs examples of operators. */
+/* Turns examples of operators into trials. */
 #include "tests/ops/example.h"
 
-#include "frontend/read.h"
-#include "ir/interpret.h"
+#include "driver/tensors.h"
 #include "ir/support/writer.h"
+#include "tests/support/trial.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define TOLERANCE 1e-5
 enum { DECIMAL = 10 };
-
-typedef struct Trial {
-    const Example *example;
-    bool is_dynamic;
-    const char *text;
-    TensorList outputs;
-} Trial;
 
 static const Tensor *parse_tensor(Context *cx, const char *text)
 {
@@ -42,94 +33,92 @@ static const Tensor *parse_tensor(Context *cx, const char *text)
     return tensor;
 }
 
+static const char *parameter_name(Context *cx, int position)
+{
+    return arena_format(cx, "%c", 'a' + position);
+}
+
 static void write_parameter(Writer *w, int position, const Tensor *tensor, bool is_dynamic)
 {
-    writer_add(w, "%%%c: Tensor[(", 'a' + position);
+    writer_add(w, "%%%s: Tensor[(", parameter_name(w->cx, position));
     for (int axis = 0; axis < tensor->rank; axis++)
         writer_add(w, "%s, ", is_dynamic ? "?" : arena_format(w->cx, "%" PRId64, tensor->shape[axis]));
     writer_add(w, "), %s], ", dtypes[tensor->dtype].name);
 }
 
-static void run_trial(Context *cx, void *argument)
+static Trial trial_of(Context *cx, const Example *example, bool is_dynamic)
 {
-    Trial *trial = argument;
-    const Example *example = trial->example;
+    Trial trial = {.message = example->error};
     Writer w = {.cx = cx};
-    TensorList inputs = {0};
     writer_add(&w, "def @main(");
     for (int i = 0; i < EXAMPLE_TENSOR_LIMIT && example->inputs[i]; i++) {
-        list_push(cx, &inputs, parse_tensor(cx, example->inputs[i]));
-        write_parameter(&w, i, inputs.at[i], trial->is_dynamic && strchr(example->inputs[i], '['));
+        const Tensor *input = parse_tensor(cx, example->inputs[i]);
+        write_parameter(&w, i, input, is_dynamic && strchr(example->inputs[i], '['));
+        trial.inputs[i] = tensor_view(input);
     }
     writer_add(&w, ") { %s }", example->body);
-    trial->text = writer_text(&w);
-    Program *program = relay_read(cx, NULL, trial->text, w.length, &(ReadOptions){0});
-    trial->outputs = program_interpret(cx, program, inputs, NULL);
+    trial.text = writer_text(&w);
+    for (int i = 0; i < EXAMPLE_TENSOR_LIMIT && example->outputs[i]; i++)
+        trial.outputs[i] = tensor_view(parse_tensor(cx, example->outputs[i]));
+    return trial;
 }
 
-static bool is_close(double actual, double expected)
+/* The outcome must be a result or a complaint about the model. The interpreter reports a load outside a
+ * tensor as an internal error. */
+static void expect_no_fault(Context *cx, const Trial *trial)
 {
-    if (!isfinite(expected))
-        return isnan(expected) ? isnan(actual) : actual == expected;
-    return fabs(actual - expected) <= TOLERANCE * fmax(1, fabs(expected));
+    ingot_tensors *inputs = NULL;
+    cr_assert_eq(ingot_tensors_create(&inputs, NULL), INGOT_OK);
+    for (int i = 0; trial->inputs[i].data; i++)
+        cr_assert_eq(ingot_tensors_add(inputs, parameter_name(cx, i), &trial->inputs[i], NULL), INGOT_OK);
+    ingot_module *module = NULL;
+    ingot_tensors *outputs = NULL;
+    ingot_error error;
+    ingot_status status = ingot_parse_relay(trial->text, NULL, &module, &error);
+    if (status == INGOT_OK)
+        status = ingot_interpret(module, NULL, INGOT_STAGE_PARSED, inputs, &outputs, &error);
+    cr_expect(status == INGOT_OK || status == INGOT_ERROR_MODEL, "%s\nin:\n%s", error.message, trial->text);
+    ingot_tensors_destroy(outputs);
+    ingot_tensors_destroy(inputs);
+    ingot_module_destroy(module);
 }
 
-static bool tensors_agree(const Tensor *actual, const Tensor *expected)
+/* Puts awkward values in place of each number after the first attribute's name. */
+static void try_awkward_attributes(Context *cx, Example example, bool is_dynamic)
 {
-    DType dtype = expected->dtype;
-    bool agree = actual->dtype == dtype && actual->rank == expected->rank &&
-                 memcmp(actual->shape, expected->shape, (size_t)actual->rank * sizeof(int64_t)) == 0;
-    for (int64_t i = 0; agree && i < tensor_count(expected); i++) {
-        Value a = value_load(dtype, actual->data, i);
-        Value b = value_load(dtype, expected->data, i);
-        agree = dtypes[dtype].is_float ? is_close(a.real, b.real) : a.integer == b.integer;
+    static const char *const values[] = {"0", "-1", "-5", "9", "9223372036854775807", "-9223372036854775808"};
+    const char *body = example.body;
+    for (const char *at = strchr(body, '='); at && *at; at++) {
+        size_t length = strchr("=[ ", *at) ? strspn(at + 1, "-0123456789") : 0;
+        for (int i = 0; length > 0 && i < COUNT_OF(values); i++) {
+            example.body =
+                arena_format(cx, "%.*s%s%s", (int)(at + 1 - body), body, values[i], at + 1 + length);
+            Trial trial = trial_of(cx, &example, is_dynamic);
+            expect_no_fault(cx, &trial);
+        }
     }
-    return agree;
 }
 
-static const char *tensor_text(Context *cx, const Tensor *tensor)
+static void check_example(Context *cx, void *argument)
 {
-    Writer w = {.cx = cx};
-    writer_add(&w, "%s[", dtypes[tensor->dtype].name);
-    for (int axis = 0; axis < tensor->rank; axis++)
-        writer_add(&w, "%s%" PRId64, axis > 0 ? "," : "", tensor->shape[axis]);
-    writer_add(&w, "]");
-    for (int64_t i = 0; i < tensor_count(tensor); i++) {
-        Value value = value_load(tensor->dtype, tensor->data, i);
-        writer_add(&w, " %.10g", dtypes[tensor->dtype].is_float ? value.real : (double)value.integer);
+    const Example *example = argument;
+    for (int is_dynamic = 0; is_dynamic <= 1; is_dynamic++) {
+        Trial trial = trial_of(cx, example, is_dynamic);
+        (example->error ? trial_expect_refusal : trial_expect_outputs)(&trial);
+        try_awkward_attributes(cx, *example, is_dynamic);
     }
-    return writer_text(&w);
 }
 
-static void check_outputs(Context *cx, const Trial *trial)
-{
-    const char *const *expected = trial->example->outputs;
-    int count = 0;
-    while (count < EXAMPLE_TENSOR_LIMIT && expected[count])
-        count++;
-    cr_expect_eq(trial->outputs.count, count, "%s\ngave %d outputs", trial->text, trial->outputs.count);
-    for (int i = 0; i < count && i < trial->outputs.count; i++)
-        cr_expect(tensors_agree(trial->outputs.at[i], parse_tensor(cx, expected[i])), "%s\ngave %s\n not %s",
-                  trial->text, tensor_text(cx, trial->outputs.at[i]), expected[i]);
-}
-
-static void check_trial(Trial trial)
+void check_in_context(void (*body)(Context *cx, void *argument), const void *argument)
 {
     Context *cx = context_create();
     cr_assert_not_null(cx);
-    const char *error = trial.example->error;
-    if (context_try(cx, run_trial, &trial))
-        check_outputs(cx, &trial);
-    else
-        cr_expect(error && cx->error.status == INGOT_ERROR_MODEL && strstr(cx->error.message, error),
-                  "%s\nfailed: %s", trial.text, cx->error.message);
+    cr_expect(context_try(cx, body, (void *)argument), "%s", cx->error.message);
     context_destroy(cx);
 }
 
 void check_examples(const Example *examples, int count)
 {
-    for (int i = 0; i < count; i++) {
-        check_trial((Trial){&examples[i], .is_dynamic = false});
-        check_trial((Trial){&examples[i], .is_dynamic = true});
-    }
+    for (int i = 0; i < count; i++)
+        check_in_context(check_example, &examples[i]);
 }

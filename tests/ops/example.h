@@ -19,7 +19,11 @@ typedef struct Example {
     const char *error; /* part of the message, if compiling or running must fail */
 } Example;
 
-/* Runs each example twice: with static sizes, and with dynamic ones. */
+/* Runs each example with static sizes and with dynamic ones, and then with awkward values in its attributes.
+ */
 void check_examples(const Example *examples, int count);
+
+/* Runs body in a context of its own, and expects it to finish. */
+void check_in_context(void (*body)(Context *cx, void *argument), const void *argument);
 
 #endif

@@ -35,6 +35,9 @@ Test(image, resizes)
          "coordinate_transformation_mode=\"asymmetric\", rounding_method=\"ceil\")",
          {"int32[1,1,3]"},
          {"int32[1,1,6] 0 1 1 2 2 2"}},
+        {"dyn.image.resize2d(%a, %b, %c)",
+         {"float32[1,1,2,3] 1 4 2 8 -3 5", "float32(2) 2.5 4.9", "float32(4) 0 0 0 0"},
+         {"float32[1,1,2,4] 1 2.875 3.25 2 8 1.125 0 5"}},
         {"image.resize3d(%a, size=[3, 1, 2])", {"float32[1,1,2,2,2]"}, {"float32[1,1,3,1,2] 1 2 3 4 5 6"}},
         {"image.resize1d(%a, size=[3], roi=[0.5f, 1.25f], "
          "coordinate_transformation_mode=\"tf_crop_and_resize\", extrapolation_value=-1f)",

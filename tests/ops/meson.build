@@ -7,5 +7,6 @@ suites += {'ops': files(
   'product_test.c',
   'quantized_test.c',
   'reduction_test.c',
+  'sizes_test.c',
   'table_test.c',
 )}

@@ -3,8 +3,8 @@
 #include "ir/support/file.h"
 #include "ir/support/writer.h"
 #include "ir/text.h"
+#include "tests/ops/example.h"
 
-#include <criterion/criterion.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -97,20 +97,12 @@ static void check_page(Context *cx, void *unused)
     cr_expect(strcmp(page, writer_text(&w)) == 0, PAGE " is out of date: replace it with " FRESH_PAGE);
 }
 
-static void check(void (*body)(Context *cx, void *argument))
-{
-    Context *cx = context_create();
-    cr_assert_not_null(cx);
-    cr_expect(context_try(cx, body, NULL), "%s", cx->error.message);
-    context_destroy(cx);
-}
-
 Test(table, names_each_operator_once_and_gives_dynamic_forms_a_static_one)
 {
-    check(check_names);
+    check_in_context(check_names, NULL);
 }
 
 Test(table, is_current_in_the_manual)
 {
-    check(check_page);
+    check_in_context(check_page, NULL);
 }
