@@ -35,6 +35,15 @@ static bool same_closure(Meaning a, Meaning b)
     return a.function == b.function && a.captured == b.captured;
 }
 
+/* With other functions as arguments, a function is built into other code, so calling it is no recursion. */
+static bool is_same_call(const Activation *call, Meaning callee, MeaningList arguments)
+{
+    bool is_same = same_closure(call->callee, callee);
+    for (int i = 0; is_same && i < arguments.count; i++)
+        is_same = same_closure(call->arguments.at[i], arguments.at[i]);
+    return is_same;
+}
+
 Meaning meaning_behind_barrier(Place place, Meaning meaning)
 {
     if (meaning.node && !place.frame->primitive)
@@ -191,10 +200,7 @@ static void check_carried(const Activation *call, int position, Meaning value, s
 {
     Elaborator *e = call->e;
     const Function *function = call->callee.function;
-    Meaning first = call->arguments.at[position];
-    if (!same_closure(first, value))
-        refuse_at(e, offset, "%s must pass the same function to itself as %%%s in every turn",
-                  function_name(function), function->parameters.at[position]->name);
+
     bind_parameter(e, place_in_frame(e, call->caller, call->callee.captured),
                    function->parameters.at[position], value, NULL, offset);
 }
@@ -310,7 +316,7 @@ Meaning closure_call(Elaborator *e, Place place, Meaning callee, MeaningList arg
     if (function->is_primitive && !place.frame->primitive && place.activation)
         return (Meaning){.node = call_primitive(e, place, callee, arguments, offset)};
     for (Activation *active = place.activation; active; active = active->caller.activation)
-        if (same_closure(active->callee, callee))
+        if (is_same_call(active, callee, arguments))
             return (Meaning){.node = continue_loop(active, place, arguments, offset)};
 
     Activation call = {.e = e,

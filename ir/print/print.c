@@ -154,9 +154,12 @@ static const char *print_callee(Printer *p, const Node *node)
     /* A vm.shape_func has no type in which to name the sizes that it finds, so its function's result does. */
     if (node->kind == NODE_CALL && node->introduced.count)
         size_names_bind(&p->sizes, node->blocks[0]->result->type);
+    else if (node->kind == NODE_CALL)
+        size_names_hide(&p->sizes, node->blocks[0]);
     int sizes_in_scope = p->sizes.in_scope.count;
     const char *name = (node->kind == NODE_LOOP ? print_loop : print_primitive)(p, node->blocks[0]);
     writer_line(&p->w, ";");
+    size_names_hide(&p->sizes, NULL);
     size_names_unwind(&p->sizes, sizes_in_scope);
     return name;
 }

@@ -108,33 +108,46 @@ bool size_names_bind(SizeNames *names, const Type *type)
     return names->in_scope.count > count;
 }
 
+void size_names_hide(SizeNames *names, const Block *function)
+{
+    names->hidden = (Map){0};
+    for (int i = 0; function && i < function->nodes.count; i++)
+        for (int k = 0; k < function->nodes.at[i]->introduced.count; k++) {
+            const Atom *variable = index_atom(function->nodes.at[i]->introduced.at[k]);
+            map_put(names->cx, &names->hidden, variable, map_get(&names->spellings, variable));
+        }
+}
+
 void size_names_unwind(SizeNames *names, int count)
 {
     while (names->in_scope.count > count)
         map_put(names->cx, &names->spellings, names->in_scope.at[--names->in_scope.count], NULL);
 }
 
-/* The type with a nameless variable in place of every size that is an expression. */
-static const Type *without_expressions(Context *cx, const Type *type, const Index *nameless)
+/* The type with a nameless variable in place of every size that is an expression, or hidden. */
+static const Type *without_expressions(SizeNames *names, const Type *type)
 {
+    Context *cx = names->cx;
     if (type->kind == TYPE_TUPLE) {
         TypeList fields = {0};
         for (int i = 0; i < type->fields.count; i++)
-            list_push(cx, &fields, without_expressions(cx, type->fields.at[i], nameless));
+            list_push(cx, &fields, without_expressions(names, type->fields.at[i]));
         return type_tuple(cx, fields);
     }
     if (type->kind != TYPE_TENSOR || shape_is_static(type->shape))
         return type;
     Shape shape = type->shape;
-    for (int axis = 0; axis < shape.rank; axis++)
-        if (!index_is_constant(shape.at[axis]) && !size_variable(shape.at[axis]))
-            shape.at[axis] = nameless;
+    for (int axis = 0; axis < shape.rank; axis++) {
+        const Atom *variable = size_variable(shape.at[axis]);
+        if (variable ? map_get(&names->hidden, variable) != NULL : !index_is_constant(shape.at[axis]))
+            shape.at[axis] = names->nameless;
+    }
     return type_tensor(cx, type->dtype, shape);
 }
 
 const char *outline_type(SizeNames *names, const Type *type)
 {
-    return exact_type(names, without_expressions(names->cx, type, names->nameless));
+    return exact_type(names, without_expressions(names, type));
 }
 
 const char *exact_type(SizeNames *names, const Type *type)

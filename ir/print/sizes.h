@@ -9,8 +9,8 @@
 
 typedef struct SizeNames {
     Context *cx;
-    Map defined, needed; /* sets of Atom */
-    Map spellings;       /* from Atom to text, for those in scope */
+    Map defined, needed, hidden; /* sets of Atom */
+    Map spellings;               /* from Atom to text, for those in scope */
     AtomList in_scope;
     int numbered;
     const Index *nameless;
@@ -19,6 +19,10 @@ typedef struct SizeNames {
 SizeNames size_names_create(Context *cx, const Block *main);
 /* Names the needed sizes of the type that are not in scope. Returns whether there were any. */
 bool size_names_bind(SizeNames *names, const Type *type);
+/* A function that is printed a second time, for vm.invoke_tvm_op after vm.shape_func, is read with new
+ * variables for the sizes that it finds. This leaves their old names out of types, until it is called with
+ * NULL. */
+void size_names_hide(SizeNames *names, const Block *function);
 /* Forgets all but the first count of the sizes in scope. */
 void size_names_unwind(SizeNames *names, int count);
 

@@ -108,11 +108,12 @@ Test(functions, functions_that_call_each_other_last_are_one_loop)
 
 Test(functions, loops_nest_and_take_functions)
 {
-    cr_expect_str_eq(outputs("def @times(%n, %f, %v) { if (%n > 0) { @times(%n - 1, %f, %f(%v)) } else { %v } }\n"
-                             "def @main(" X ") {\n"
-                             "  @times(3, fn (%v) { @times(2, fn (%w) { %w + 1f }, %v) }, %x)\n"
-                             "}"),
-                     "7 8 9");
+    cr_expect_str_eq(
+        outputs("def @times(%n, %f, %v) { if (%n > 0) { @times(%n - 1, %f, %f(%v)) } else { %v } }\n"
+                "def @main(" X ") {\n"
+                "  @times(3, fn (%v) { @times(2, fn (%w) { %w + 1f }, %v) }, %x)\n"
+                "}"),
+        "7 8 9");
 }
 
 Test(functions, a_shape_function_sees_the_sizes_of_its_operands)

@@ -27,8 +27,10 @@ Test(inputs, a_weight_goes_by_its_name_before_tvm_changed_it)
 Test(inputs, a_weight_of_another_type_is_refused)
 {
     give(&options.params, "w", COUNTING(2, 3));
-    expect_contains(refusal("def @main(%w: Tensor[(2, 3), int8]) { %w }"), "w is int8, but its weight is float32");
-    expect_contains(refusal("def @main(%w: Tensor[(3, ?), float32]) { %w }"), "(3, ?), but its weight has (2, 3)");
+    expect_contains(refusal("def @main(%w: Tensor[(2, 3), int8]) { %w }"),
+                    "w is int8, but its weight is float32");
+    expect_contains(refusal("def @main(%w: Tensor[(3, ?), float32]) { %w }"),
+                    "(3, ?), but its weight has (2, 3)");
 }
 
 Test(inputs, sizes_of_one_name_are_one_variable)

@@ -4,14 +4,15 @@
 #include "ir/record.h"
 #include "ir/support/base64.h"
 
-#define SECTION(keys, data, nodes, records)                                                                 \
-    "\n#[metadata]\n{\"root\": 1, \"nodes\": [{\"type_key\": \"\"}, {\"type_key\": \"Map\", \"keys\": [" keys \
-    "], \"data\": [" data "]}, " nodes "], \"b64ndarrays\": [" records "]}"
+#define SECTION(keys, data, nodes, records)                                                             \
+    "\n#[metadata]\n{\"root\": 1, \"nodes\": [{\"type_key\": \"\"}, {\"type_key\": \"Map\", \"keys\": " \
+    "[" keys "], \"data\": [" data "]}, " nodes "], \"b64ndarrays\": [" records "]}"
 
-#define ONE_CONSTANT                                                                                   \
-    "def @main() { meta[relay.Constant][0] }" SECTION(                                                 \
-        "\"relay.Constant\"", "2",                                                                     \
-        "{\"type_key\": \"Array\", \"data\": [3]}, {\"type_key\": \"relay.Constant\", \"attrs\": {\"data\": \"0\"}}", \
+#define ONE_CONSTANT                                                                               \
+    "def @main() { meta[relay.Constant][0] }" SECTION(                                             \
+        "\"relay.Constant\"", "2",                                                                 \
+        "{\"type_key\": \"Array\", \"data\": [3]}, {\"type_key\": \"relay.Constant\", \"attrs\": " \
+        "{\"data\": \"0\"}}",                                                                      \
         "\"%s\"")
 
 RELAY_SUITE(metadata);
@@ -61,40 +62,47 @@ Test(metadata, damage_is_reported)
 Test(metadata, attributes_may_be_an_object)
 {
     cr_expect_str_eq(
-        outputs("def @main(%x: Tensor[(2, 2), float32]) { cumsum(%x, meta[relay.attrs.ScanopAttrs][0]) }" SECTION(
-            "\"relay.attrs.ScanopAttrs\"", "2",
-            "{\"type_key\": \"Array\", \"data\": [3]},"
-            "{\"type_key\": \"relay.attrs.ScanopAttrs\", \"attrs\": {\"axis\": \"4\", \"dtype\": \"\", \"exclusive\": \"0\"}},"
-            "{\"type_key\": \"IntImm\", \"attrs\": {\"dtype\": \"int32\", \"value\": \"-1\"}}",
-            "")),
+        outputs(
+            "def @main(%x: Tensor[(2, 2), float32]) { cumsum(%x, meta[relay.attrs.ScanopAttrs][0]) }" SECTION(
+                "\"relay.attrs.ScanopAttrs\"", "2",
+                "{\"type_key\": \"Array\", \"data\": [3]},"
+                "{\"type_key\": \"relay.attrs.ScanopAttrs\", \"attrs\": {\"axis\": \"4\", \"dtype\": \"\", "
+                "\"exclusive\": \"0\"}},"
+                "{\"type_key\": \"IntImm\", \"attrs\": {\"dtype\": \"int32\", \"value\": \"-1\"}}",
+                "")),
         "1 3 3 7");
 }
 
 Test(metadata, symbolic_sizes_have_their_names)
 {
-    expect_contains(printed("def @main(%x: Tensor[(meta[tir.Var][0], meta[tir.Var][0]), float32]) { %x }" SECTION(
-                        "\"tir.Var\"", "2",
-                        "{\"type_key\": \"Array\", \"data\": [3]}, {\"type_key\": \"tir.Var\", \"attrs\": {\"name\": \"4\"}},"
-                        "{\"type_key\": \"runtime.String\", \"repr_str\": \"side\"}",
-                        "")),
-                    "Tensor[(side, side), float32]");
+    expect_contains(
+        printed("def @main(%x: Tensor[(meta[tir.Var][0], meta[tir.Var][0]), float32]) { %x }" SECTION(
+            "\"tir.Var\"", "2",
+            "{\"type_key\": \"Array\", \"data\": [3]}, {\"type_key\": \"tir.Var\", \"attrs\": {\"name\": "
+            "\"4\"}},"
+            "{\"type_key\": \"runtime.String\", \"repr_str\": \"side\"}",
+            "")),
+        "Tensor[(side, side), float32]");
 }
 
 Test(metadata, a_split_without_it_is_recovered_from_the_comment)
 {
-    cr_expect_str_eq(outputs("def @main(%x: Tensor[(4), float32]) {\n"
-                             "  %0 = split(%x, indices_or_sections=meta[runtime.BoxInt][0])\n"
-                             "    /* ty=(Tensor[(2), float32], Tensor[(2), float32]) */;\n"
-                             "  %1 = split(%x, indices_or_sections=[meta[runtime.BoxInt][1], meta[runtime.BoxInt][2]], axis=-1)\n"
-                             "    /* ty=(Tensor[(1), float32], Tensor[(2), float32], Tensor[(1), float32]) */;\n"
-                             "  (%0, %1)\n"
-                             "}"),
-                     "1 2; 3 4; 1; 2 3; 4");
+    cr_expect_str_eq(
+        outputs("def @main(%x: Tensor[(4), float32]) {\n"
+                "  %0 = split(%x, indices_or_sections=meta[runtime.BoxInt][0])\n"
+                "    /* ty=(Tensor[(2), float32], Tensor[(2), float32]) */;\n"
+                "  %1 = split(%x, indices_or_sections=[meta[runtime.BoxInt][1], meta[runtime.BoxInt][2]], "
+                "axis=-1)\n"
+                "    /* ty=(Tensor[(1), float32], Tensor[(2), float32], Tensor[(1), float32]) */;\n"
+                "  (%0, %1)\n"
+                "}"),
+        "1 2; 3 4; 1; 2 3; 4");
 }
 
 Test(metadata, a_constant_without_it_has_a_type_and_no_data)
 {
-    const char *text = "def @main() { (meta[relay.Constant][4] /* ty=Tensor[(5, 2), int8] span=w:0:0 */, 1u8) }";
+    const char *text =
+        "def @main() { (meta[relay.Constant][4] /* ty=Tensor[(5, 2), int8] span=w:0:0 */, 1u8) }";
     const Tensor *absent = read_text(printed(text))->main->result->inputs.at[0]->constant;
     cr_expect_null(absent->data);
     cr_expect_eq(absent->dtype, DTYPE_INT8);

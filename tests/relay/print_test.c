@@ -17,7 +17,8 @@ Test(print, a_parsed_program_has_this_text)
         "    %0 = less(%x2, 2) /* ty=bool */;\n"
         "    if (%0) {\n"
         "      %1 = add(%x2, 1) /* ty=int32 */;\n"
-        "      %2 = multiply(%x3, meta[relay.Constant][0] /* ty=Tensor[(1), float32] */) /* ty=Tensor[(?), float32] */;\n"
+        "      %2 = multiply(%x3, meta[relay.Constant][0] /* ty=Tensor[(1), float32] */) /* ty=Tensor[(?), "
+        "float32] */;\n"
         "      %loop1(%1, %2)\n"
         "    } else {\n"
         "      %x3\n"
@@ -45,19 +46,22 @@ Test(print, a_parsed_program_has_this_text)
 
 Test(print, any_bytes_in_names_survive)
 {
-    static const char *const names[] = {"a b", "0",    "",     "x0",  "x0.0", "p0",     "*/",  "\"\\\n\t",
-                                        "\xFF\xC3", "größe", "None", "inff", "?1",  "%n", "x:int32"};
+    static const char *const names[] = {"a b",  "0",    "",         "x0",       "x0.0",
+                                        "p0",   "*/",   "\"\\\n\t", "\xFF\xC3", "größe",
+                                        "None", "inff", "?1",       "%n",       "x:int32"};
     Builder b = {.cx = context, .block = NEW(context, Block)};
     NodeList fields = {0};
     for (int i = 0; i < COUNT_OF(names); i++) {
         const Index *size = index_size(context, names[i]);
         Node *input = node_parameter(&b, names[i], type_tensor(context, DTYPE_FLOAT32, INDICES(size)));
-        Node *shaped = node_call(&b, "reshape", NODES(input), ATTRS(attr_of_sizes(context, "newshape", &size, 1)));
+        Node *shaped =
+            node_call(&b, "reshape", NODES(input), ATTRS(attr_of_sizes(context, "newshape", &size, 1)));
         Node *pair = node_call(&b, "ingot.let", NODES(node_tuple(&b, NODES(shaped, input))), NO_ATTRS);
         list_push(context, &fields, node_field(&b, pair, 0));
     }
     b.block->result = node_tuple(&b, fields);
-    const char *text = program_print(context, &(Program){.main = b.block, .output_names = (const char **)names});
+    const char *text =
+        program_print(context, &(Program){.main = b.block, .output_names = (const char **)names});
     cr_expect_str_eq(printed(text), text);
 
     Program *again = read_text(text);
@@ -95,7 +99,8 @@ Test(print, scalars_of_every_type_keep_their_bits)
 
 Test(print, a_float_attribute_is_exact)
 {
-    const char *text = printed("def @main(%x: float64) { clip(%x, a_min=0.10000000000000002f, a_max=1.79769e+308f) }");
+    const char *text =
+        printed("def @main(%x: float64) { clip(%x, a_min=0.10000000000000002f, a_max=1.79769e+308f) }");
     Attrs attrs = read_text(text)->main->result->attrs;
     cr_expect_eq(attrs_find(attrs, "a_min")->real, nextafter(0.1, 1));
     cr_expect_eq(attrs_find(attrs, "a_max")->real, 1.79769e+308);

@@ -43,9 +43,11 @@ Test(refusals, each_names_its_cause)
         {"def @main(" X ") -> Tensor[(4), float32] { %x }",
          "result of @main is declared as Tensor[(4), float32], but is Tensor[(3), float32]"},
         {"def @main(" X ") { let %y: int32 = %x; %y }", "%y is declared as int32"},
-        {"def @f(%v: Tensor[(?, ?), float32]) { %v } def @main(" X ") { @f(%x) }", "parameter %v is declared"},
+        {"def @f(%v: Tensor[(?, ?), float32]) { %v } def @main(" X ") { @f(%x) }",
+         "parameter %v is declared"},
         {"def @main(" X ") { fn (Primitive=1) { exp(%x) }() }", "cannot use %x from outside"},
-        {"def @main(%c: bool) { %1 = if (%c) { let %v = 1; %0 = %v + 1; %0 } else { 0 }; %0 }", "not in scope"},
+        {"def @main(%c: bool) { %1 = if (%c) { let %v = 1; %0 = %v + 1; %0 } else { 0 }; %0 }",
+         "not in scope"},
         {"def @main(%c: bool) { (if (%c) { @main } else { @main })(%c) }", "chosen at run time"},
         {LIST_TYPE "def @main(" X ") { Cons(%x, Nil) }", "algebraic data types are not supported: Cons"},
         {LIST_TYPE "def @main(%l: List[int32]) { 1 }", "algebraic data types are not supported: List"},
@@ -54,7 +56,7 @@ Test(refusals, each_names_its_cause)
         {"def @id[A](%a: A) -> A { %a } def @main(" X ") { @id(%x) }", "polymorphism is not supported: @id"},
         {"def @main(%n: int32) { if (%n > 0) { %n * @main(%n - 1) } else { 1 } }", "only as a tail call"},
         {"def @main(%n: int32) { @main(%n) }", "recursion never ends"},
-        {"def @f(%g) { %g(fn (%h) { @f(%h) }) } def @main() { @f(@f) }", "function"},
+        {"def @f(%g) { %g(fn (%h) { @f(%h) }) } def @main() { @f(@f) }", "nested more than"},
     };
     for (int i = 0; i < COUNT_OF(cases); i++)
         expect_contains(refusal(cases[i][0]), cases[i][1]);
@@ -63,14 +65,21 @@ Test(refusals, each_names_its_cause)
 Test(refusals, deep_nesting_of_every_kind)
 {
     static const char *const cases[][2] = {
-        {"def @main() { ", "("},         {"def @main() { ", "exp("},       {"def @main() { ", "fn () { "},
-        {"def @main() { ", "let %f = fn () { "}, {"def @main() { ", "if (True) { "}, {"def @main() { 1", " + 1"},
-        {"def @main() { ()", ".0"},      {"def @main(%x: ", "("},          {"def @main(k=", "["},
+        {"def @main() { ", "("},
+        {"def @main() { ", "exp("},
+        {"def @main() { ", "fn () { "},
+        {"def @main() { ", "let %f = fn () { "},
+        {"def @main() { ", "if (True) { "},
+        {"def @main() { 1", " + 1"},
+        {"def @main() { ()", ".0"},
+        {"def @main(%x: ", "("},
+        {"def @main(k=", "["},
         {"def @main(k=", "- "},
     };
     for (int i = 0; i < COUNT_OF(cases); i++)
         expect_contains(refusal(repeated(cases[i][0], cases[i][1], 100000, "")), "nested more than");
-    expect_contains(refusal(repeated("def @main() { @f0() }", "def @f#() { @f$() }", 1000, "")), "nested more than");
+    expect_contains(refusal(repeated("def @main() { @f0() }", "def @f#() { @f$() }", 1000, "")),
+                    "nested more than");
 }
 
 Test(refusals, inlining_that_doubles_with_each_function)

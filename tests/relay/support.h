@@ -30,10 +30,10 @@ const char *outputs(const char *text);
 /* before + middle repeated count times + after. In middle, # is the turn and $ the one after it. */
 const char *repeated(const char *before, const char *middle, int count, const char *after);
 
-#define expect_contains(text, part)                                                     \
-    do {                                                                                \
-        const char *whole_ = text;                                                      \
-        cr_expect(strstr(whole_, part), "`%s` is not in:\n%s", part, whole_);           \
+#define expect_contains(text, part)                                           \
+    do {                                                                      \
+        const char *whole_ = text;                                            \
+        cr_expect(strstr(whole_, part), "`%s` is not in:\n%s", part, whole_); \
     } while (0)
 
 #endif

@@ -28,11 +28,12 @@ Test(syntax, a_comment_gives_the_width_of_an_old_scalar)
 
 Test(syntax, names_from_frameworks_are_read_whole)
 {
-    Program *program = read_text("def @main(%input.1: float32, %input: float32, %onnx::Conv_2: float32,\n"
-                                 "    %x:0: float32, %net/a-1/Mul;b: float32, %größe:float32, %type: float32) {\n"
-                                 "  %0 = (%input.1, %input, %onnx::Conv_2, %x:0, %net/a-1/Mul;b, %größe, %type);\n"
-                                 "  %0\n"
-                                 "}");
+    Program *program =
+        read_text("def @main(%input.1: float32, %input: float32, %onnx::Conv_2: float32,\n"
+                  "    %x:0: float32, %net/a-1/Mul;b: float32, %größe:float32, %type: float32) {\n"
+                  "  %0 = (%input.1, %input, %onnx::Conv_2, %x:0, %net/a-1/Mul;b, %größe, %type);\n"
+                  "  %0\n"
+                  "}");
     const char *names[] = {"input.1", "input", "onnx::Conv_2", "x:0", "net/a-1/Mul;b", "größe", "type"};
     for (int i = 0; i < COUNT_OF(names); i++) {
         cr_expect_str_eq(program->main->parameters.at[i]->name, names[i]);
@@ -42,7 +43,8 @@ Test(syntax, names_from_frameworks_are_read_whole)
 
 Test(syntax, digits_after_the_longest_name_are_projections)
 {
-    cr_expect_str_eq(outputs("def @main(" X ") { let %t = (1, (2, 3)); let %t.0 = 9; (%t.0, %t.1.1) }"), "9; 3");
+    cr_expect_str_eq(outputs("def @main(" X ") { let %t = (1, (2, 3)); let %t.0 = 9; (%t.0, %t.1.1) }"),
+                     "9; 3");
 }
 
 Test(syntax, line_ends_marks_and_comments_change_nothing)
@@ -63,7 +65,8 @@ Test(syntax, a_decimal_comma_in_the_locale_changes_nothing)
 Test(syntax, a_printed_function_or_expression_is_a_module)
 {
     cr_expect_str_eq(outputs("fn (" X ") -> Tensor[(3,), float32] { negative(%x) }"), "-1 -2 -3");
-    cr_expect_str_eq(outputs("free_var " X ";\n%0 = negative(%x);\nfree_var %y: float32;\nadd(%0, %y)"), "0 -1 -2");
+    cr_expect_str_eq(outputs("free_var " X ";\n%0 = negative(%x);\nfree_var %y: float32;\nadd(%0, %y)"),
+                     "0 -1 -2");
 }
 
 Test(syntax, devices_and_unknown_function_attributes_are_skipped)
@@ -132,12 +135,14 @@ Test(syntax, a_tuple_input_is_one_input_for_each_field)
 
 Test(syntax, attributes_may_depend_on_named_sizes)
 {
-    cr_expect_str_eq(outputs("def @main(%x: Tensor[(n, 2), float32]) {\n"
-                             "  %0 = reshape(%x, newshape=[2 * n]);\n"
-                             "  %1 = strided_slice(%0, begin=[floordiv(n + 1, 2)], end=[2 * n - 1], strides=[1], axes=None);\n"
-                             "  (%1, ingot.sizes(values=[divide(float32(n), float32(2f))], shape=[], dtype=\"float32\"))\n"
-                             "}"),
-                     "3 4 5; 1.5");
+    cr_expect_str_eq(
+        outputs(
+            "def @main(%x: Tensor[(n, 2), float32]) {\n"
+            "  %0 = reshape(%x, newshape=[2 * n]);\n"
+            "  %1 = strided_slice(%0, begin=[floordiv(n + 1, 2)], end=[2 * n - 1], strides=[1], axes=None);\n"
+            "  (%1, ingot.sizes(values=[divide(float32(n), float32(2f))], shape=[], dtype=\"float32\"))\n"
+            "}"),
+        "3 4 5; 1.5");
 }
 
 Test(syntax, an_annotation_names_a_size_that_data_decides)
@@ -152,8 +157,8 @@ Test(syntax, an_annotation_names_a_size_that_data_decides)
 Test(syntax, long_chains_take_no_stack)
 {
     enum { LENGTH = 100000 };
-    const char *nodes = repeated("def @main(%c: bool) {\n%0 = %c; %999999 = if (%c) {\n", "%$ = copy(%#);\n", LENGTH,
-                                 "%c } else { %c };\n%100000 }");
+    const char *nodes = repeated("def @main(%c: bool) {\n%0 = %c; %999999 = if (%c) {\n", "%$ = copy(%#);\n",
+                                 LENGTH, "%c } else { %c };\n%100000 }");
     cr_expect_eq(read_text(nodes)->main->nodes.count, LENGTH);
     const char *lets = repeated("def @main(%v0: bool) {\n", "let %v$ = copy(%v#);\n", LENGTH, "%v100000 }");
     cr_expect_eq(read_text(lets)->main->nodes.count, 2 * LENGTH);
