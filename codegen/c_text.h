@@ -20,6 +20,10 @@ const char *c_atom_value(CNames *names, const Atom *atom);
 const char *c_scalar(CNames *names, const Scalar *scalar);
 /* The outermost step of an operation, cast or selection, given C for its operands. */
 const char *c_scalar_step(Context *cx, const Scalar *scalar, const char *const *operands);
+/* The runtime's function for such a step, as in add_f32 or i32_to_f32. */
+const char *c_function(Context *cx, const Scalar *scalar);
+/* The operation of a quotient, remainder, minimum or maximum. */
+Operation atom_operation(const Atom *atom);
 
 const char *c_literal(Context *cx, DType dtype, Value value);
 /* A string literal, with its quotes, that holds exactly these bytes. */

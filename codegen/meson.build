@@ -1,6 +1,8 @@
 subdir('build')
+subdir('kernel')
 
 sources += files(
+  'c_text.c',
   'entry/kernels.c',
   'entry/memory.c',
   'entry/offsets.c',
@@ -13,6 +15,7 @@ sources += files(
   'entry/step_vm.c',
   'entry/steps.c',
   'generate.c',
+  'layout.c',
   'target.c',
   'vm/alias.c',
   'vm/lower.c',

@@ -4,6 +4,7 @@
 #include "codegen/build/cc.h"
 #include "codegen/build/tcc.h"
 #include "codegen/build/weights.h"
+#include "codegen/layout.h"
 #include "codegen/vm/lower.h"
 #include "driver/guard.h"
 #include "driver/name.h"
@@ -40,6 +41,7 @@ static void fuse(Job *job)
 
 static void lower(Job *job)
 {
+    program_choose_layouts(job->cx, job->program);
     program_lower(job->cx, job->program);
 }
 

@@ -357,3 +357,9 @@ bool scalar_is_operation(const Scalar *scalar, Operation operation)
 {
     return scalar->kind == SCALAR_OPERATION && scalar->operation == operation;
 }
+
+bool scalar_is_transcendental(const Scalar *scalar)
+{
+    return scalar->kind == SCALAR_OPERATION &&
+           (scalar->operation <= OP_ATANH || scalar->operation == OP_POWER);
+}

@@ -4,6 +4,7 @@
 
 #include "runtime/model.h"
 #include "runtime/routine/routine.h"
+#include "runtime/sort.h"
 #include "runtime/work.h"
 
 #endif

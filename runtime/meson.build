@@ -3,6 +3,7 @@
 
 # Each file becomes one member of an archive, and libtcc links members whole, so keep them fine-grained.
 runtime_sources = files(
+  'sort.c',
   'routine/convolution.c',
   'routine/dots.c',
   'routine/lanes.c',

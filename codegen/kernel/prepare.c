@@ -1,0 +1,103 @@
+/* Brings each nest into the form that phases are joined in: a reduction has a nest to itself, axes are
+ * simplified, and it is settled whether a reduction runs along the lanes or across them. */
+#include "codegen/kernel/lanes.h"
+#include "codegen/kernel/loops.h"
+#include "codegen/kernel/schedule.h"
+
+static void prepare(Schedule *s, Nest *nest, PhaseList *phases);
+
+/* Stores a part of the nest's value ahead of it, over those of the axes that it depends on. */
+static void store_ahead(Schedule *s, const Scalar *part, IndexList axes, Substitution *replacing,
+                        PhaseList *phases)
+{
+    Context *cx = s->cx;
+    IndexList own = {0};
+    for (int i = 0; i < axes.count; i++)
+        if (variables_have(part->variables, axes.at[i]))
+            list_push(cx, &own, axes.at[i]);
+    Store store = {schedule_add_buffer(s, BUFFER_SHARED, part->dtype, axes_count(cx, own)),
+                   axes_offset(cx, own), part};
+    prepare(s, nest_create(cx, own, store), phases);
+    substitution_replace(replacing, part, buffer_load(cx, store.buffer, store.offset));
+}
+
+static void lift_reductions(Schedule *s, const Nest *nest, const Scalar *scalar, Substitution *replacing,
+                            Map *seen, PhaseList *phases)
+{
+    if (!scalar->reduces || scalar->kind == SCALAR_GUARD || map_get(seen, scalar))
+        return;
+    map_put(s->cx, seen, scalar, scalar);
+    if (scalar->kind == SCALAR_REDUCE)
+        store_ahead(s, scalar, nest->axes, replacing, phases);
+    for (int i = 0; scalar->kind != SCALAR_REDUCE && i < scalar->operand_count; i++)
+        lift_reductions(s, nest, scalar->operands[i], replacing, seen, phases);
+}
+
+static Nest *stage_scattered_loads(Schedule *s, Nest *nest, const Index *lane, PhaseList *phases)
+{
+    Context *cx = s->cx;
+    IndexList axes = axes_replace(cx, nest_all_axes(cx, nest), lane, (Indices){0});
+    list_push(cx, &axes, lane);
+    Substitution replacing = {.cx = cx};
+    AccessList accesses = nest_accesses(cx, nest);
+    for (int i = 0; i < accesses.count; i++)
+        if (accesses.at[i].load && nest_should_stage(cx, nest, accesses.at[i].load, lane))
+            store_ahead(s, accesses.at[i].load, axes, &replacing, phases);
+    return replacing.done.count ? nest_substitute(&replacing, nest) : nest;
+}
+
+static void prepare(Schedule *s, Nest *nest, PhaseList *phases)
+{
+    Context *cx = s->cx;
+    const Scalar *value = nest->stores.at[0].value;
+    if (!nest->ordered && value->reduces && value->kind != SCALAR_REDUCE) {
+        Substitution replacing = {.cx = cx};
+        lift_reductions(s, nest, value, &replacing, &(Map){0}, phases);
+        nest = nest_substitute(&replacing, nest);
+    }
+    nest = nest_simplify_axes(cx, nest_open_reduction(cx, nest));
+    const Index *lane = nest_best_lane(cx, s->target, nest, LANE_ANYWHERE);
+    if (lane)
+        nest = stage_scattered_loads(s, nest, lane, phases);
+    if (!lane || !axes_have(nest->summed, lane)) {
+        nest = nest_close_reduction(cx, nest);
+    } else if (nest_branches_on(cx, nest, lane) && !nest->stores.at[0].value->reduces &&
+               nest_is_rectangular(cx, nest)) {
+        /* Only a nest's own axes can be cut at conditions. */
+        Substitution replacing = {.cx = cx};
+        store_ahead(s, nest->stores.at[0].value, nest_all_axes(cx, nest), &replacing, phases);
+        nest = nest_substitute(&replacing, nest);
+    }
+    nest->lane = lane;
+    list_push(cx, phases, phase_of_nest(cx, nest));
+}
+
+void schedule_prepare_nests(Schedule *s)
+{
+    Context *cx = s->cx;
+    Map touches = {0};
+    Map touched_again = {0};
+    for (int i = 0; i < s->phases.count; i++) {
+        BufferList buffers = phase_buffers(cx, s->phases.at[i]);
+        for (int j = 0; j < buffers.count; j++)
+            map_put(cx, map_get(&touches, buffers.at[j]) ? &touched_again : &touches, buffers.at[j], s);
+    }
+
+    PhaseList phases = {0};
+    for (int i = 0; i < s->phases.count; i++) {
+        Phase *phase = s->phases.at[i];
+        if (phase->kind != PHASE_NESTS) {
+            list_push(cx, &phases, phase);
+            continue;
+        }
+        /* The parts of a result that is joined along its outermost axis have nothing to share. */
+        NestList pieces = {0};
+        if (map_get(&touched_again, phase->nests.at[0]->stores.at[0].buffer))
+            pieces = phase->nests;
+        else
+            nest_cut_at_conditions(cx, phase->nests.at[0], true, &pieces);
+        for (int j = 0; j < pieces.count; j++)
+            prepare(s, pieces.at[j], &phases);
+    }
+    s->phases = phases;
+}

@@ -1,0 +1,64 @@
+/* The buffers and phases of a schedule. */
+#include "codegen/kernel/schedule.h"
+
+Buffer *schedule_add_buffer(Schedule *s, BufferKind kind, DType dtype, const Index *count)
+{
+    /* The stage's own size is left unknown, so that no load from it is simplified away. */
+    Buffer *buffer = NEW(s->cx, Buffer);
+    *buffer = (Buffer){*stage_input(s->cx, dtype, INDICES(index_size(s->cx, NULL))), kind, .count = count};
+    const Buffer *last = s->buffers.count ? s->buffers.at[s->buffers.count - 1] : NULL;
+    if (last && (last->kind == kind || last->kind > BUFFER_OUTPUT))
+        buffer->number = last->number + 1;
+    list_push(s->cx, &s->buffers, buffer);
+    return buffer;
+}
+
+Phase *phase_of_nest(Context *cx, Nest *nest)
+{
+    Phase *phase = NEW(cx, Phase);
+    list_push(cx, &phase->nests, nest);
+    return phase;
+}
+
+static void add_once(Context *cx, BufferList *buffers, Map *seen, const Buffer *buffer)
+{
+    if (buffer && !map_get(seen, buffer)) {
+        map_put(cx, seen, buffer, buffer);
+        list_push(cx, buffers, (Buffer *)buffer);
+    }
+}
+
+BufferList phase_buffers(Context *cx, const Phase *phase)
+{
+    BufferList buffers = {0};
+    Map seen = {0};
+    const RoutineRequest *request = phase->request;
+    for (int i = 0; request && i < ROUTINE_OPERAND_LIMIT; i++)
+        add_once(cx, &buffers, &seen, request->operands[i].buffer);
+    const Buffer *others[] = {request ? request->result.buffer : phase->sort.keys,
+                              request ? request->bias.buffer : phase->sort.positions,
+                              request            ? request->residual.buffer
+                              : phase->condition ? load_buffer(phase->condition)
+                                                 : NULL};
+    for (int i = 0; i < COUNT_OF(others); i++)
+        add_once(cx, &buffers, &seen, others[i]);
+    for (int i = 0; i < phase->nests.count; i++) {
+        AccessList accesses = nest_accesses(cx, phase->nests.at[i]);
+        for (int j = 0; j < accesses.count; j++)
+            add_once(cx, &buffers, &seen, accesses.at[j].buffer);
+    }
+    return buffers;
+}
+
+View view_of(Context *cx, const Buffer *buffer, const Index *offset, Shape shape, Indices axes)
+{
+    View view = {buffer, buffer->stage.dtype, shape, offset, {.rank = shape.rank}};
+    for (int i = 0; i < shape.rank; i++) {
+        view.steps.at[i] =
+            index_is_constant(axes.at[i]) ? index_int(cx, 0) : index_step(cx, offset, axes.at[i]);
+        if (!view.steps.at[i] || view.steps.at[i]->variables->has_axes || offset->reads_data)
+            return (View){0};
+        view.offset = index_sub(cx, view.offset, index_mul(cx, view.steps.at[i], axes.at[i]));
+    }
+    return view.offset->variables->has_axes ? (View){0} : view;
+}

@@ -1,0 +1,67 @@
+/* A kernel's schedule: phases of loop nests over flat buffers. The passes that make it run in this order:
+ *
+ *   placement.c  decides which stages are stored and which are inlined, and gives each stored one a phase
+ *   epilogue.c   moves the nest that follows a routine into the routine's phase
+ *   loops.c      splits and collapses each nest's axes, and lanes.c picks the one to vectorise
+ *   rows.c       joins phases that can run row block by row block, and cuts them into tasks
+ *   refine.c     merges the nests of a task, and shapes each for the printer */
+#ifndef CODEGEN_KERNEL_SCHEDULE_H
+#define CODEGEN_KERNEL_SCHEDULE_H
+
+#include "codegen/kernel/kernel.h"
+#include "codegen/kernel/nest.h"
+#include "codegen/routine/routine_call.h"
+
+typedef enum PhaseKind { PHASE_NESTS, PHASE_ROUTINE, PHASE_SORT, PHASE_CHECK } PhaseKind;
+
+/* A variable that each task sets before its nests run. */
+typedef struct Local {
+    const Index *variable;
+    const Index *value; /* in terms of Phase.task; NULL for a member of a routine's region */
+    const char *name;
+} Local;
+
+/* Sorts one row of keys for each task. */
+typedef struct Sort {
+    Buffer *keys, *positions;
+    const Index *length;
+    const Index *wanted; /* how many of the first positions anything reads */
+} Sort;
+
+typedef struct Phase {
+    PhaseKind kind;
+    const Index *task; /* an axis over the tasks, or NULL for one task or those of a routine */
+    LIST(Local) locals;
+    NestList nests;
+    RoutineRequest *request;
+    RoutineCall call;
+    Sort sort;
+    const Scalar *condition; /* PHASE_CHECK */
+    int check;
+} Phase;
+
+typedef LIST(Phase *) PhaseList;
+
+typedef struct Schedule {
+    Context *cx;
+    const Target *target;
+    Kernel *kernel;
+    BufferList buffers; /* the inputs, then the outputs, then the rest */
+    PhaseList phases;
+} Schedule;
+
+Buffer *schedule_add_buffer(Schedule *s, BufferKind kind, DType dtype, const Index *count);
+Phase *phase_of_nest(Context *cx, Nest *nest);
+/* Every buffer that a phase reads or writes. */
+BufferList phase_buffers(Context *cx, const Phase *phase);
+/* The tensor at this offset in a buffer, as a view over the axes. Its buffer is NULL if the offset is not
+ * affine. */
+View view_of(Context *cx, const Buffer *buffer, const Index *offset, Shape shape, Indices axes);
+
+void schedule_place_stages(Schedule *s, const Instance *instance, const Tensor *const *constants);
+void schedule_fuse_epilogues(Schedule *s);
+void schedule_prepare_nests(Schedule *s);
+void schedule_share_rows(Schedule *s);
+void schedule_refine_nests(Schedule *s);
+
+#endif
