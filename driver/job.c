@@ -31,17 +31,25 @@ static void simplify(Job *job)
     program_simplify(job->cx, job->program, job->options.fuse == INGOT_FUSE_FULL);
 }
 
+static void mark_joins(Job *job)
+{
+    if (job->options.fuse == INGOT_FUSE_FULL)
+        program_mark_joins(job->cx, job->program);
+}
+
 static void fuse(Job *job)
 {
     static const FuseMode modes[] = {
         [INGOT_FUSE_FULL] = FUSE_FULL, [INGOT_FUSE_RELAY] = FUSE_RELAY, [INGOT_FUSE_NONE] = FUSE_NONE};
     FuseOptions options = {modes[job->options.fuse], job->options.max_args, job->options.max_depth};
     job->refusals = program_fuse(job->cx, job->program, options);
+    mark_joins(job);
 }
 
 static void lower(Job *job)
 {
     program_choose_layouts(job->cx, job->program);
+    mark_joins(job);
     program_lower(job->cx, job->program);
 }
 

@@ -146,6 +146,13 @@ void model_close(Model *model);
 #define MODEL_APART static __attribute__((noinline))
 #endif
 
+/* An exported function runs before the CPU has been checked. */
+#if defined(__x86_64__) && !defined(__TINYC__)
+#define MODEL_EXPORT __attribute__((target("arch=x86-64")))
+#else
+#define MODEL_EXPORT
+#endif
+
 #define MODEL_AT(base, offset) ((void *)((char *)(base) + (offset)))
 /* Past this, a product of sizes is refused. Sums of such products still fit in an int64_t. */
 #define MODEL_PRODUCT_LIMIT 0x1p56

@@ -31,13 +31,14 @@ static bool can_be_made_in_place(const Step *copy, const StepList *scope)
            (source->scope == scope || to->copies_in == 1) && (to->is_late || to->size == source->size);
 }
 
-static void remove_copies(const StepList *steps)
+static void remove_copies(const StepList *steps, bool only_between_turns)
 {
     for (int i = 0; i < steps->count; i++) {
         Step *step = steps->at[i];
-        remove_copies(&step->bodies[0]);
-        remove_copies(&step->bodies[1]);
-        if (step->kind == STEP_COPY && can_be_made_in_place(step, steps)) {
+        remove_copies(&step->bodies[0], only_between_turns);
+        remove_copies(&step->bodies[1], only_between_turns);
+        if (step->kind == STEP_COPY && (!only_between_turns || step->places.at[1].storage->partner) &&
+            can_be_made_in_place(step, steps)) {
             step->places.at[0].storage->host = step->places.at[1].storage;
             step->kind = STEP_NOTHING;
         }
@@ -144,7 +145,9 @@ static void number_side_buffers(Plan *plan, StorageList late)
 void plan_memory(Plan *plan)
 {
     Context *cx = plan->cx;
-    remove_copies(&plan->steps);
+    /* A storage has one host at most, and a copy that every turn of a loop makes costs most. */
+    remove_copies(&plan->steps, true);
+    remove_copies(&plan->steps, false);
     find_lifetimes(cx, &plan->steps, &(StepList){0});
 
     StorageList late = {0};

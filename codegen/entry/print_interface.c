@@ -198,8 +198,8 @@ static const char *signature_text(const Printer *p)
 static void print_export(const Printer *p, Writer *w, const char *result, const char *verb,
                          const char *parameters, const char *first, const char *last)
 {
-    writer_line(w, "%s%s_%s(%s);", result, p->generated->name, verb, parameters);
-    writer_line(w, "%s%s_%s(%s)", result, p->generated->name, verb, parameters);
+    writer_line(w, "MODEL_EXPORT %s%s_%s(%s);", result, p->generated->name, verb, parameters);
+    writer_line(w, "MODEL_EXPORT %s%s_%s(%s)", result, p->generated->name, verb, parameters);
     writer_open(w, "%s", "");
     if (first)
         writer_line(w, "%s", first);

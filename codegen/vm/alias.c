@@ -111,12 +111,12 @@ static Home *vacant_home(Finder *f, const Block *block, const Node *value)
     return home->join ? NULL : home;
 }
 
-static void try_join(Finder *f, const Block *block, const Node *call)
+static bool try_join(Finder *f, const Block *block, const Node *call)
 {
     Context *cx = f->cx;
     NodeList values = concatenated_values(cx, call);
     if (!values.count || call->type->known || call->blocks[0]->reshape_only)
-        return;
+        return false;
     Call concatenate = node_as_call(call->blocks[0]->result);
     int axis = attr_axis(cx, &concatenate, "axis", call->type->shape.rank);
 
@@ -126,7 +126,7 @@ static void try_join(Finder *f, const Block *block, const Node *call)
         if (is_contiguous_piece(f, values.at[i]->type, call->type, axis))
             pieces[i] = vacant_home(f, block, values.at[i]);
         if (!pieces[i] || map_get(&taken, pieces[i]))
-            return;
+            return false;
         map_put(cx, &taken, pieces[i], pieces[i]);
     }
 
@@ -141,7 +141,7 @@ static void try_join(Finder *f, const Block *block, const Node *call)
         offset = index_add(cx, offset, vm_tensor_bytes(cx, values.at[i]->type));
     }
     map_put(cx, &f->joins.joined, call, call);
-    call->blocks[0]->joins_in_place = true;
+    return true;
 }
 
 /* It goes backwards, so that a concatenation has its own home before its pieces get theirs. */
@@ -153,7 +153,7 @@ static void find_in_block(Finder *f, const Block *block)
     for (int i = block->nodes.count - 1; i >= 0; i--) {
         const Node *node = block->nodes.at[i];
         if (node->kind == NODE_PRIMITIVE && (f->marks || node->blocks[0]->joins_in_place))
-            try_join(f, block, node);
+            node->blocks[0]->joins_in_place = try_join(f, block, node);
         if (node->kind == NODE_IF || node->kind == NODE_LOOP)
             find_in_block(f, node->blocks[0]);
         if (node->kind == NODE_IF)

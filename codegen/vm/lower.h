@@ -5,7 +5,7 @@
 #include "ir/graph.h"
 
 /* Marks the concatenations whose pieces can be written in place (Block.joins_in_place). It belongs to
- * --fuse=full, and comes after layouts are chosen. */
+ * --fuse=full. Call it again after a pass that changes fused functions. */
 void program_mark_joins(Context *cx, Program *program);
 
 /* Afterwards no call of a fused function is left. Operators of the vm dialect stay as they are. */
