@@ -96,7 +96,7 @@ static const Held *translate_alloc_tensor(Translator *t, const Node *node)
 static const Held *alias_at(Translator *t, const Node *node, Place place)
 {
     note_alias(t, node, place);
-    list_push(t->cx, &step_add(t, STEP_ALIAS)->places, place);
+    step_add_at(t, STEP_ALIAS, place);
     return held_at(t, node->type, place);
 }
 

@@ -74,6 +74,13 @@ Step *step_add(Translator *t, StepKind kind)
     return step;
 }
 
+Step *step_add_at(Translator *t, StepKind kind, Place place)
+{
+    Step *step = step_add(t, kind);
+    list_push(t->cx, &step->places, place);
+    return step;
+}
+
 Place place_create(Translator *t, StorageKind kind, const Index *size, const char *label)
 {
     Storage *storage = NEW(t->cx, Storage);
@@ -93,7 +100,7 @@ Place place_allocate(Translator *t, const Index *size, const char *label)
 {
     sizes_require_values(t, size->variables);
     Place place = place_create(t, STORAGE_ALLOCATED, size, label);
-    list_push(t->cx, &step_add(t, STEP_RESERVE)->places, place);
+    step_add_at(t, STEP_RESERVE, place);
     return place;
 }
 
@@ -117,18 +124,15 @@ Place place_to_read(Translator *t, const Held *tensor)
     sizes_require_values(t, type_variables(t->cx, tensor->type));
     Place place = place_allocate(t, vm_tensor_bytes(t->cx, tensor->type), "sizes as a tensor");
     place.storage->is_written = true;
-    Step *step = step_add(t, STEP_STORE);
-    step->type = tensor->type;
-    list_push(t->cx, &step->places, place);
+    step_add_at(t, STEP_STORE, place)->type = tensor->type;
     return place;
 }
 
 static void copy_into(Translator *t, Place from, Storage *storage)
 {
     Place to = {storage, index_int(t->cx, 0), from.size};
-    list_push(t->cx, &step_add(t, STEP_RESERVE)->places, to);
-    Step *step = step_add(t, STEP_COPY);
-    list_push(t->cx, &step->places, from);
+    step_add_at(t, STEP_RESERVE, to);
+    Step *step = step_add_at(t, STEP_COPY, from);
     list_push(t->cx, &step->places, to);
     storage->copies_in++;
 }
@@ -218,10 +222,7 @@ static Step *begin_if(Translator *t, const Node *node)
         step->check.holds = condition->type->known[0];
         return step;
     }
-    Place place = place_to_read(t, condition);
-    Step *step = step_add(t, STEP_IF);
-    list_push(t->cx, &step->places, place);
-    return step;
+    return step_add_at(t, STEP_IF, place_to_read(t, condition));
 }
 
 /* An `if` that may continue is the end of a turn, so its other branches give the loop's result directly. */

@@ -34,6 +34,7 @@ const Held *held_at(Translator *t, const Type *type, Place place);
 /* Tuples flattened. */
 HeldList held_tensors(Context *cx, const Held *value);
 Step *step_add(Translator *t, StepKind kind);
+Step *step_add_at(Translator *t, StepKind kind, Place place);
 /* Makes a storage, and gives all of it. */
 Place place_create(Translator *t, StorageKind kind, const Index *size, const char *label);
 /* The same, for a storage that has room from here on. */
