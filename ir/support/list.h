@@ -12,12 +12,13 @@
     }
 
 /* The item is evaluated before the list grows, so it may itself push to the list. */
-#define list_push(cx, list, ...)                                                                      \
-    do {                                                                                              \
-        __typeof__(*(list)->at) pushed_ = __VA_ARGS__;                                                \
-        if ((list)->count >= (list)->capacity)                                                        \
-            (list)->at = list_grow(cx, (list)->at, (list)->count, &(list)->capacity, sizeof pushed_); \
-        (list)->at[(list)->count++] = pushed_;                                                        \
+#define list_push(cx, list, ...)                                                                  \
+    do {                                                                                          \
+        __typeof__(list) list_ = (list);                                                          \
+        __typeof__(*list_->at) pushed_ = __VA_ARGS__;                                             \
+        if (list_->count >= list_->capacity)                                                      \
+            list_->at = list_grow(cx, list_->at, list_->count, &list_->capacity, sizeof pushed_); \
+        list_->at[list_->count++] = pushed_;                                                      \
     } while (0)
 
 void *list_grow(Context *cx, const void *items, int count, int *capacity, size_t item_size);
