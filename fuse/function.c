@@ -70,23 +70,11 @@ static void copy_unit(Function *f, Unit *unit)
     define_inside(f, network_wire(f->net, unit->node), unit->fused);
 }
 
-/* Whether the result comes from the first parameter by way of reshapes, and nothing else is computed. */
-static bool only_reshapes(const Block *function)
-{
-    const Node *node = function->result;
-    int reshapes = 0;
-    for (; node->kind == NODE_CALL && node->op->flags & OP_IS_RESHAPE; node = node->inputs.at[0])
-        reshapes++;
-    for (int i = 0; i < function->nodes.count; i++)
-        reshapes -= function->nodes.at[i]->kind == NODE_CALL;
-    return reshapes == 0 && function->parameters.count > 0 && node == function->parameters.at[0];
-}
-
 static bool is_alias(const Network *net, const Group *group, const Block *function)
 {
     if (group->copies || function->result->type->kind != TYPE_TENSOR)
         return false;
-    if (only_reshapes(function))
+    if (block_only_reshapes(function))
         return true;
     if (net->options.mode != FUSE_FULL || group->roles != 1U << ROLE_VIEW || function->parameters.count != 1)
         return false;

@@ -208,3 +208,14 @@ bool node_has_effect(const Node *node)
                 return true;
     return false;
 }
+
+bool block_only_reshapes(const Block *function)
+{
+    const Node *node = function->result;
+    int reshapes = 0;
+    for (; node->kind == NODE_CALL && node->op->flags & OP_IS_RESHAPE; node = node->inputs.at[0])
+        reshapes++;
+    for (int i = 0; i < function->nodes.count; i++)
+        reshapes -= function->nodes.at[i]->kind == NODE_CALL;
+    return reshapes == 0 && function->parameters.count > 0 && node == function->parameters.at[0];
+}

@@ -107,5 +107,7 @@ Call node_as_call(const Node *node);
 const Variables *node_variables(Context *cx, const Node *node);
 /* Whether it, or anything nested in it, has an effect. */
 bool node_has_effect(const Node *node);
+/* Whether the result comes from the first parameter by way of reshapes, and nothing else is computed. */
+bool block_only_reshapes(const Block *function);
 
 #endif

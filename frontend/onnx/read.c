@@ -3,6 +3,7 @@
  * Only the inputs' declared types are read. Every other type is inferred, so value_info may be wrong. */
 #include "frontend/inputs.h"
 #include "frontend/onnx/importer.h"
+#include "ir/rewrite.h"
 
 #include <string.h>
 
@@ -90,6 +91,7 @@ static Program *finish_program(Builder *b, const OnnxGraph *graph, NodeList resu
                  program->output_names[i]);
     }
     b->block->result = results.count == 1 ? results.at[0] : node_tuple(b, results);
+    block_prune(cx, b->block);
     return program;
 }
 

@@ -10,6 +10,10 @@
 #include "ir/instance.h"
 #include "ir/text.h"
 
+/* Calls through parameters cannot be counted ahead, so this stops them long before the nodes fill the memory.
+ */
+enum { INLINED_CALL_LIMIT = NODE_LIMIT / 10 };
+
 /* A call in progress. */
 struct Activation {
     Elaborator *e;
@@ -90,6 +94,8 @@ static bool is_marked_reshape_only(const Function *function)
 /* The mark is only believed if it is true, since such a function runs no code. */
 static bool is_alias(Context *cx, const Block *function)
 {
+    if (block_only_reshapes(function))
+        return function->result->type->kind == TYPE_TENSOR;
     Instance instance = instance_of_function(cx, function, instance_inputs(cx, function->parameters));
     for (int i = 0; i < instance.outputs.count; i++) {
         int input = 0;
@@ -319,6 +325,9 @@ Meaning closure_call(Elaborator *e, Place place, Meaning callee, MeaningList arg
         if (is_same_call(active, callee, arguments))
             return (Meaning){.node = continue_loop(active, place, arguments, offset)};
 
+    if (++e->inlined_count > INLINED_CALL_LIMIT)
+        refuse_at(e, offset, "the program needs more than %d calls to be inlined, which is the limit",
+                  INLINED_CALL_LIMIT);
     Activation call = {.e = e,
                        .caller = place,
                        .offset = offset,

@@ -46,8 +46,9 @@ typedef struct Elaborator {
     Scanner scanner;
     Module module;
     Metadata *metadata;
-    Map absent_constants;    /* from "meta[...][n]" to Tensor */
-    int step_count;          /* expressions evaluated so far, against NODE_LIMIT */
+    Map absent_constants; /* from "meta[...][n]" to Tensor */
+    int step_count;       /* expressions evaluated so far, against NODE_LIMIT */
+    int inlined_count;
     const Activation *retry; /* the call that asks to be built again, while a failure unwinds to it */
 } Elaborator;
 

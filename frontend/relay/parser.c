@@ -474,7 +474,7 @@ Module parse_module(Scanner *s)
     else if (!scanner_at_end(s))
         scanner_fail_expected(s, "`def`, `type` or `#[metadata]`");
     if (!p.module.main)
-        fail_at(p.cx, (Origin){.source = s->source}, INGOT_ERROR_MODEL, "the module does not define @main");
+        fail_at(p.cx, scanner_file_origin(s), INGOT_ERROR_MODEL, "the module does not define @main");
     for (int i = 0; i < p.free_variables.count; i++)
         list_push(p.cx, &p.module.main->parameters, p.free_variables.at[i]);
     scope_finish(&p.scope);

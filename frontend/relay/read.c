@@ -93,9 +93,7 @@ static MeaningList declare_arguments(Elaborator *e, Place place, const ReadOptio
 
     /* What goes wrong here lies in the options as much as in any line of the text. */
     Builder *b = &place.site->builder;
-    Source *file = NEW(e->cx, Source);
-    file->path = e->scanner.source->path;
-    b->origin = e->cx->origin = (Origin){.source = file};
+    b->origin = e->cx->origin = scanner_file_origin(&e->scanner);
     const Inputs *inputs = inputs_declare(b, options, declared.at, declared.count);
 
     MeaningList arguments = {0};

@@ -13,9 +13,20 @@ enum { LONGEST_QUOTE = 40, ASCII_END = 0x7F };
 
 #define fail_here(s, ...) fail_at((s)->cx, scanner_origin(s), INGOT_ERROR_MODEL, __VA_ARGS__)
 
+/* Text that is copied from a web page has these. */
+static bool is_no_break_space(const Source *source, size_t offset)
+{
+    return offset + 1 < source->size && memcmp(source->text + offset, "\xC2\xA0", 2) == 0;
+}
+
 int scanner_peek(const Scanner *s, size_t ahead)
 {
-    return s->at + ahead < s->source->size ? (unsigned char)s->source->text[s->at + ahead] : 0;
+    size_t offset = s->at + ahead;
+    int byte = offset < s->source->size ? (unsigned char)s->source->text[offset] : 0;
+    if (byte > ASCII_END &&
+        (is_no_break_space(s->source, offset) || (offset && is_no_break_space(s->source, offset - 1))))
+        return ' ';
+    return byte;
 }
 
 bool scanner_at_end(const Scanner *s)
@@ -26,6 +37,13 @@ bool scanner_at_end(const Scanner *s)
 Origin scanner_origin(const Scanner *s)
 {
     return (Origin){.source = s->source, .offset = s->at};
+}
+
+Origin scanner_file_origin(const Scanner *s)
+{
+    Source *file = NEW(s->cx, Source);
+    file->path = s->source->path;
+    return (Origin){.source = file};
 }
 
 bool scanner_has(const Scanner *s, size_t ahead, const char *bytes)

@@ -28,10 +28,12 @@ typedef struct Number {
 Scanner scanner_begin(Context *cx, const Source *source);
 /* Moves to the first token at or after the offset. */
 void scanner_seek(Scanner *s, size_t offset);
-/* The byte that far ahead, or 0 past the end. */
+/* The byte that far ahead, or 0 past the end. A no-break space shows as two spaces. */
 int scanner_peek(const Scanner *s, size_t ahead);
 bool scanner_at_end(const Scanner *s);
 Origin scanner_origin(const Scanner *s);
+/* For what concerns no line in particular. */
+Origin scanner_file_origin(const Scanner *s);
 
 /* Whether the bytes that far ahead are these. */
 bool scanner_has(const Scanner *s, size_t ahead, const char *bytes);

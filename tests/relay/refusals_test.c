@@ -89,6 +89,14 @@ Test(refusals, inlining_that_doubles_with_each_function)
                     "has over 2000000 nodes");
 }
 
+Test(refusals, inlining_that_doubles_through_parameters)
+{
+    expect_contains(refusal(repeated("def @twice(%f) { fn (%v) { %f(%f(%v)) } }"
+                                     "def @main(" X ") { %0 = fn (%v) { %v };",
+                                     "%$ = @twice(%#);", 60, "%60(%x) }")),
+                    "calls to be inlined");
+}
+
 static void read_prefix(Context *cx, void *text)
 {
     const Writer *w = text;

@@ -51,7 +51,8 @@ Test(syntax, line_ends_marks_and_comments_change_nothing)
 {
     const char *clean = printed("def @main(" X ") {\n  exp(%x)\n}\n");
     cr_expect_str_eq(printed("\xEF\xBB\xBF// first\r\n#[version = \"0.0.5\"]\r\ndef @main(" X ",) {\r\n"
-                             "\texp(/* a /* nested */ one */ %x,) /* ty=_ span=a/*b:1:2 */\r\n}"),
+                             "\t\xC2\xA0"
+                             "exp\xC2\xA0(/* a /* nested */ one */ %x,) /* ty=_ span=a/*b:1:2 */\r\n}"),
                      clean);
 }
 
