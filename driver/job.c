@@ -98,7 +98,7 @@ void **job_build_image(Job *job)
     else
         tcc_build_image(cx, job->generated, image);
     job_end_step(job, "build");
-    weights_pack(cx, job->generated, image->weights.at);
+    weights_fill(cx, job->generated, image->weights.at);
     job_end_step(job, "pack weights");
     return held;
 }

@@ -87,7 +87,7 @@ void source_write_standalone(Context *cx, const Generated *generated, Output *ou
 
     size_t count = generated->weights_size / sizeof(uint64_t) + 1;
     uint64_t *words = memory_map(cx, count * sizeof(uint64_t));
-    weights_pack(cx, generated, (char *)words);
+    weights_fill(cx, generated, (char *)words);
     write_words(cx, output, words, count);
     output_write(output, "};\n\n", strlen("};\n\n"));
     output_write(output, generated->source, strlen(generated->source));

@@ -50,7 +50,7 @@ static void pack_in_place(void *argument, int part, int thread)
     weight.packing->fill(weight.packing->recipe, packer->memory + weight.offset);
 }
 
-void weights_pack(Context *cx, const Generated *generated, char *memory)
+void weights_fill(Context *cx, const Generated *generated, char *memory)
 {
     for_each_weight(cx, &(Packer){.generated = generated, .memory = memory}, pack_in_place);
 }

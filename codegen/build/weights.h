@@ -6,7 +6,7 @@
 #include "ir/support/file.h"
 
 /* The memory is zeroed, aligned to 64, and holds weights_size bytes. */
-void weights_pack(Context *cx, const Generated *generated, char *memory);
+void weights_fill(Context *cx, const Generated *generated, char *memory);
 /* Appends weights_size bytes, without ever holding them all in memory. */
 void weights_write(Context *cx, const Generated *generated, Output *output);
 
