@@ -1,7 +1,5 @@
 /* The importer's state, and what control flow needs from it.
- *
- * Every ONNX value is a node. A tensor is itself, a sequence is a tuple of its tensors, an optional that is
- * present is its content, and an empty optional is a tuple that holds the empty tuple. */
+ */
 #ifndef FRONTEND_ONNX_IMPORTER_H
 #define FRONTEND_ONNX_IMPORTER_H
 

@@ -2,13 +2,15 @@
  *
  * The body is first translated for the shapes that the loop starts with. Each size that a turn changes then
  * becomes a variable, and the body is translated again, until nothing changes. A loop that changes a rank or
- * the length of a sequence has no such fixed point, and is unrolled. */
+ * the length of a sequence has no such fixed point. It is unrolled if its turns can be counted when
+ * compiling, and otherwise its sequences are stacked. */
 #include "frontend/onnx/loop.h"
 
+#include "frontend/onnx/container.h"
 #include "frontend/onnx/emit.h"
 #include "frontend/onnx/importer.h"
 
-enum { UNROLL_LIMIT = 4096 };
+enum { UNROLL_LIMIT = SEQUENCE_LIMIT };
 
 /* The graph's loop: number, goes_on and the carried values are parameters, and later the stacks. */
 typedef struct Attempt {
@@ -17,23 +19,8 @@ typedef struct Attempt {
     Node *number, *goes_on;
     NodeList carried;
     Turn turn;
+    bool is_fixed; /* whether a turn keeps the types of the carried values */
 } Attempt;
-
-NodeList nodes_range(Context *cx, NodeList nodes, int first, int end)
-{
-    NodeList range = {0};
-    for (int i = first; i < end; i++)
-        list_push(cx, &range, nodes.at[i]);
-    return range;
-}
-
-NodeList nodes_join(Context *cx, NodeList a, NodeList b)
-{
-    NodeList joined = nodes_range(cx, a, 0, a.count);
-    for (int i = 0; i < b.count; i++)
-        list_push(cx, &joined, b.at[i]);
-    return joined;
-}
 
 NodeList onnx_run_body(Translation *t, const OnnxGraph *body, NodeList arguments)
 {
@@ -96,7 +83,7 @@ static Attempt *attempt_loop(Translation *t, const Iteration *iteration, TypeLis
     return a;
 }
 
-/* NULL if the types have no fixed point. */
+/* Where the types have no fixed point, the attempt that shows it. */
 static Attempt *find_fixed_point(Translation *t, const Iteration *iteration)
 {
     TypeList patterns = {0};
@@ -104,16 +91,17 @@ static Attempt *find_fixed_point(Translation *t, const Iteration *iteration)
         list_push(t->cx, &patterns, iteration->initial.at[i]->type);
     for (;;) {
         Attempt *a = attempt_loop(t, iteration, patterns);
-        bool is_fixed = true;
+        bool has_changed = false;
         for (int i = 0; i < patterns.count; i++) {
             const Type *next = a->turn.carried.at[i]->type;
             if (!types_are_alike(patterns.at[i], next))
-                return NULL;
+                return a;
             const Type *wider = widen_pattern(t->cx, patterns.at[i], next);
-            is_fixed &= wider == patterns.at[i];
+            has_changed |= wider != patterns.at[i];
             patterns.at[i] = wider;
         }
-        if (is_fixed)
+        a->is_fixed = !has_changed;
+        if (a->is_fixed)
             return a;
     }
 }
@@ -121,6 +109,12 @@ static Attempt *find_fixed_point(Translation *t, const Iteration *iteration)
 static bool always_holds(const Node *condition)
 {
     return !condition || (condition->type->known && scalar_is(condition->type->known[0], 1));
+}
+
+/* Whether the limit alone decides the number of turns. */
+static bool is_counted(const Iteration *iteration, const Attempt *a)
+{
+    return iteration->limit && always_holds(iteration->starts) && always_holds(a->turn.goes_on);
 }
 
 static bool varies_by_turn(Context *cx, const Attempt *a, const Index *size)
@@ -163,19 +157,17 @@ static Stack stack_by_growing(Translation *t, Attempt *a, Node *item)
     }
     Stack stack = {.initial = onnx_full(t, empty, onnx_number(t, item, 0))};
     stack.current = node_parameter(&a->body, NULL, type_tensor(cx, dtype_of(item), shape));
-    Node *earlier =
-        onnx_reshape(&inner, stack.current, indices_insert(cx, item->type->shape, 0, shape.at[0]));
-    stack.next = onnx_concatenate(&inner, NODES(earlier, onnx_unsqueeze(&inner, item, 0)), 0);
+    stack.next = onnx_push(&inner, stack.current, item);
     return stack;
 }
 
 static Stack build_stack(Translation *t, const Iteration *iteration, Attempt *a, Node *item)
 {
     Context *cx = t->cx;
-    bool is_counted = iteration->limit && always_holds(iteration->starts) && always_holds(a->turn.goes_on);
+    bool is_regular = is_counted(iteration, a);
     for (int i = 0; i < rank_of(item); i++)
-        is_counted &= !varies_by_turn(cx, a, size_of(item, i));
-    if (!is_counted)
+        is_regular &= !varies_by_turn(cx, a, size_of(item, i));
+    if (!is_regular)
         return stack_by_growing(t, a, item);
     Node *turns = onnx_with(t, "maximum", iteration->limit, 0);
     return stack_in_place(t, a, item, onnx_as_sizes(t, turns, "the number of turns").at[0]);
@@ -234,14 +226,43 @@ static NodeList unroll(Translation *t, const Iteration *iteration)
     for (int i = 0; i < turn.items.count; i++) {
         NodeList parts = {0};
         for (int j = 0; j < items.count; j++)
-            list_push(cx, &parts, onnx_unsqueeze(t, items.at[j].at[i], 0));
-        list_push(cx, &results, onnx_concatenate(t, parts, 0));
+            list_push(cx, &parts, items.at[j].at[i]);
+        list_push(cx, &results, onnx_stack(t, parts, 0));
     }
     return results;
+}
+
+/* A sequence that a turn makes longer or shorter, as a stack. Any other value as it is. */
+static Node *stack_if_resized(Translation *t, Node *initial, const Node *next)
+{
+    Context *cx = t->cx;
+    if (!is_sequence(initial) || is_stacked_sequence(initial) || !is_sequence(next) ||
+        types_are_alike(initial->type, next->type))
+        return initial;
+    NodeList items = onnx_sequence_items(t, initial);
+    if (items.count)
+        return onnx_stacked_sequence(t, onnx_stack(t, items, 0));
+    const Type *item = type_tensors(cx, next->type).at[0];
+    Shape empty = is_stacked_sequence(next) ? indices_remove(item->shape, 0) : item->shape;
+    empty = indices_insert(cx, empty, 0, index_int(cx, 0));
+    for (int i = 0; i < empty.rank; i++)
+        empty.at[i] = index_is_constant(empty.at[i]) ? empty.at[i] : index_int(cx, 0);
+    return onnx_stacked_sequence(t, onnx_full(t, empty, node_number(t->b, item->dtype, 0)));
 }
 
 NodeList onnx_iterate(Translation *t, const Iteration *iteration)
 {
     Attempt *a = find_fixed_point(t, iteration);
-    return a ? build_loop(t, iteration, a) : unroll(t, iteration);
+    if (a->is_fixed)
+        return build_loop(t, iteration, a);
+    if (is_counted(iteration, a) && onnx_can_fix(t, iteration->limit))
+        return unroll(t, iteration);
+
+    Iteration stacked = *iteration;
+    stacked.initial = NO_NODES;
+    for (int i = 0; i < iteration->initial.count; i++)
+        list_push(t->cx, &stacked.initial,
+                  stack_if_resized(t, iteration->initial.at[i], a->turn.carried.at[i]));
+    a = find_fixed_point(t, &stacked);
+    return a->is_fixed ? build_loop(t, &stacked, a) : unroll(t, iteration);
 }

@@ -28,8 +28,4 @@ NodeList onnx_iterate(Translation *t, const Iteration *iteration);
 /* Translates a subgraph with t->b. Its results must have one rank on all paths. */
 NodeList onnx_run_body(Translation *t, const OnnxGraph *body, NodeList arguments);
 
-/* A copy of the items [first, end). */
-NodeList nodes_range(Context *cx, NodeList nodes, int first, int end);
-NodeList nodes_join(Context *cx, NodeList a, NodeList b);
-
 #endif

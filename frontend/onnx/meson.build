@@ -6,6 +6,7 @@ onnx_schema = custom_target('onnx_schema',
 dependencies += declare_dependency(sources: onnx_schema[1], dependencies: dependency('libprotobuf-c'))
 sources += onnx_schema[0]
 sources += files(
+  'container.c',
   'emit.c',
   'fold.c',
   'importer.c',

@@ -135,13 +135,21 @@ static void survey_node(Survey *s, const OnnxNode *node)
     map_put_text(cx, &s->seen_kinds, kind, kind);
 }
 
-static void list_obstacles(Writer *w, const Survey *s, bool first_of_kind)
+/* Returns how many did not fit in the message. */
+static int list_obstacles(Writer *w, const Survey *s, bool first_of_kind)
 {
+    enum { ROOM_FOR_THE_REST = 1024 };
+    int left_out = 0;
     for (int i = 0; i < s->obstacles.count; i++) {
         const Obstacle *obstacle = &s->obstacles.at[i];
-        if (obstacle->is_first_of_kind == first_of_kind)
+        if (obstacle->is_first_of_kind != first_of_kind)
+            continue;
+        if (w->length < sizeof w->cx->error.message - ROOM_FOR_THE_REST)
             writer_add(w, "\n  %s: %s", obstacle->node->description, obstacle->reason);
+        else
+            left_out++;
     }
+    return left_out;
 }
 
 void importer_check_support(Importer *importer)
@@ -159,7 +167,9 @@ void importer_check_support(Importer *importer)
 
     /* A message has a limit, so one node of each kind comes before any repeat. */
     Writer w = {.cx = cx};
-    list_obstacles(&w, &s, true);
-    list_obstacles(&w, &s, false);
+    int left_out = list_obstacles(&w, &s, true);
+    left_out += list_obstacles(&w, &s, false);
+    if (left_out)
+        writer_add(&w, "\n  and %d more", left_out);
     fail(cx, "%d nodes are not supported:%s", s.obstacles.count, writer_text(&w));
 }

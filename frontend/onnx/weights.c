@@ -1,7 +1,7 @@
 /* Tensors in each of the ways that ONNX stores them: raw, as lists of numbers, in another file, or sparse. */
 #include "frontend/onnx/weights.h"
 
-#include "ir/support/file.h"
+#include "frontend/tensors/bytes.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -146,14 +146,6 @@ static WireBytes listed_bytes(Context *cx, const Wire__Tensor *fields, DType dty
     return packed;
 }
 
-static uint8_t *zeros_and_ones(Context *cx, WireBytes bytes)
-{
-    uint8_t *truths = arena_allocate(cx, bytes.len, 1);
-    for (size_t i = 0; i < bytes.len; i++)
-        truths[i] = bytes.data[i] != 0;
-    return truths;
-}
-
 static int limited_rank(size_t rank)
 {
     return rank < INT_MAX ? (int)rank : INT_MAX;
@@ -181,7 +173,7 @@ const Tensor *weights_dense(Weights *weights, const Wire__Tensor *fields)
              wire_text(cx, fields->name), bytes.len, size);
     if (!size)
         return tensor_create(cx, dtype, tensor->rank, tensor->shape);
-    tensor->data = dtype == DTYPE_BOOL ? zeros_and_ones(cx, bytes) : bytes.data;
+    take_elements(cx, &(Bytes){(const char *)bytes.data, size}, tensor);
     return tensor;
 }
 

@@ -1,4 +1,5 @@
 /* Rows for If, Loop and Scan. */
+#include "frontend/onnx/container.h"
 #include "frontend/onnx/emit.h"
 #include "frontend/onnx/importer.h"
 #include "frontend/onnx/loop.h"

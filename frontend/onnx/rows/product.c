@@ -52,6 +52,6 @@ const OnnxRow onnx_product_rows[] = {
      "alpha beta transA transB",
      .inert = "broadcast",
      .flags = ROW_WIDENS},
-    {"MatMul", 1, {2, 2}, translate_matmul},
+    {"MatMul", 1, {2, 2}, translate_matmul, .flags = ROW_WIDENS},
     {0},
 };

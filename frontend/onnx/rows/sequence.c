@@ -1,15 +1,8 @@
-/* Rows for sequences and optionals, which exist only while importing: see importer.h. */
+/* Rows for sequences and optionals. */
+#include "frontend/onnx/container.h"
 #include "frontend/onnx/emit.h"
 #include "frontend/onnx/importer.h"
 #include "frontend/onnx/loop.h"
-
-enum { SEQUENCE_LIMIT = 1 << 16 };
-
-static bool is_empty_optional(const Node *value)
-{
-    TypeList fields = value->type->fields;
-    return fields.count == 1 && fields.at[0]->kind == TYPE_TUPLE;
-}
 
 static Node *tensor_input(Translation *t, int i)
 {
@@ -21,15 +14,15 @@ static Node *tensor_input(Translation *t, int i)
 
 static NodeList sequence_input(Translation *t, int i)
 {
-    Node *input = onnx_input(t, i);
-    if (input->type->kind != TYPE_TUPLE || is_empty_optional(input))
+    if (!is_sequence(onnx_input(t, i)))
         fail(t->cx, "input %d is not a sequence", i);
-    if (input->kind == NODE_TUPLE)
-        return input->inputs;
-    NodeList items = {0};
-    for (int field = 0; field < input->type->fields.count; field++)
-        list_push(t->cx, &items, node_field(t->b, input, field));
-    return items;
+    return onnx_sequence_items(t, onnx_input(t, i));
+}
+
+/* NULL unless the first input is a stacked sequence. */
+static Node *stack_input(Translation *t)
+{
+    return is_stacked_sequence(onnx_input(t, 0)) ? onnx_sequence_stack(t, onnx_input(t, 0)) : NULL;
 }
 
 /* A position from -length to last. */
@@ -50,7 +43,8 @@ static Node *translate_construct(Translation *t)
 
 static Node *translate_length(Translation *t)
 {
-    return node_number(t->b, DTYPE_INT64, sequence_input(t, 0).count);
+    Node *stack = stack_input(t);
+    return onnx_size(t, stack ? size_of(stack, 0) : index_int(t->cx, sequence_input(t, 0).count));
 }
 
 /* items[position] among [first, end), by bisection. */
@@ -69,8 +63,12 @@ static Node *choose_item(Builder *b, NodeList items, int first, int end, Node *p
 
 static Node *translate_at(Translation *t)
 {
-    NodeList items = sequence_input(t, 0);
     Node *position = onnx_only_element(t, tensor_input(t, 1));
+    Node *stack = stack_input(t);
+    if (stack)
+        return onnx_gather(t, stack, 0, position);
+
+    NodeList items = sequence_input(t, 0);
     bool are_alike = items.count > 0;
     for (int i = 1; i < items.count; i++)
         are_alike &= types_are_alike(items.at[0]->type, items.at[i]->type);
@@ -83,6 +81,10 @@ static Node *translate_at(Translation *t)
 static Node *translate_insert(Translation *t)
 {
     Context *cx = t->cx;
+    Node *stack = stack_input(t);
+    if (stack && !onnx_optional(t, 2))
+        return onnx_stacked_sequence(t, onnx_push(t, stack, tensor_input(t, 1)));
+
     NodeList items = sequence_input(t, 0);
     int position = position_input(t, 2, items.count, items.count);
     NodeList head = nodes_range(cx, items, 0, position);
@@ -103,12 +105,19 @@ static Node *translate_erase(Translation *t)
 
 static Node *translate_concat(Translation *t)
 {
+    bool adds_axis = onnx_flag(t, "new_axis", false);
+    int64_t given = onnx_required_int(t, "axis");
+    Node *stack = stack_input(t);
+    if (stack) {
+        int axis = onnx_wrap_axis(t, given, rank_of(stack) - !adds_axis);
+        stack = onnx_move_axis(t, stack, 0, axis);
+        return adds_axis ? stack : onnx_merge_axes(t, stack, axis, axis + 2);
+    }
     NodeList items = sequence_input(t, 0);
     if (!items.count)
         fail(t->cx, "the sequence is empty");
-    const char *op = onnx_flag(t, "new_axis", false) ? "stack" : "concatenate";
-    return node_call(t->b, op, NODES(node_tuple(t->b, items)),
-                     ATTRS(attr_of_int("axis", onnx_required_int(t, "axis"))));
+    int axis = onnx_wrap_axis(t, given, rank_of(items.at[0]) + adds_axis);
+    return adds_axis ? onnx_stack(t, items, axis) : onnx_concatenate(t, items, axis);
 }
 
 static IndexList equal_parts(Translation *t, const Index *total, int64_t size)
@@ -128,15 +137,14 @@ static Node *translate_split(Translation *t)
     Node *x = onnx_input(t, 0);
     Node *split = onnx_optional(t, 1);
     int axis = onnx_axis(t, "axis", 0, rank_of(x));
-    bool drops_axis = !onnx_flag(t, "keepdims", true) && !split;
-    IndexList sizes =
-        split && rank_of(split)
-            ? onnx_as_sizes(t, split, "the list of sizes")
-            : equal_parts(t, size_of(x, axis), split ? onnx_fixed_int(t, split, "the size of a part") : 1);
-    NodeList parts = onnx_split(t, x, axis, sizes);
-    for (int i = 0; drops_axis && i < parts.count; i++)
-        parts.at[i] = onnx_reshape(t, parts.at[i], indices_remove(x->type->shape, axis));
-    return node_tuple(t->b, parts);
+    bool keeps_axis = onnx_flag(t, "keepdims", true) || split;
+    if (split && rank_of(split))
+        return node_tuple(t->b, onnx_split(t, x, axis, onnx_as_sizes(t, split, "the list of sizes")));
+    int64_t size = split ? onnx_fixed_int(t, split, "the size of a part") : 1;
+    if (size != 1)
+        return node_tuple(t->b, onnx_split(t, x, axis, equal_parts(t, size_of(x, axis), size)));
+    Node *stack = onnx_move_axis(t, x, axis, 0);
+    return onnx_stacked_sequence(t, keeps_axis ? onnx_unsqueeze(t, stack, axis + 1) : stack);
 }
 
 static NodeList map_arguments(Translation *t, const NodeList *sequences, int item)
@@ -175,7 +183,7 @@ static Node *translate_map(Translation *t)
 
 static Node *translate_optional(Translation *t)
 {
-    return onnx_optional(t, 0) ? onnx_input(t, 0) : node_tuple(t->b, NODES(node_tuple(t->b, NO_NODES)));
+    return onnx_optional(t, 0) ? onnx_input(t, 0) : onnx_empty_optional(t);
 }
 
 static Node *translate_has_element(Translation *t)
