@@ -1,0 +1,1 @@
+suites += {'ir': files('index_test.c')}
