@@ -180,14 +180,28 @@ static Block *evaluate_branch(Elaborator *e, Place place, const Body *body)
     return site.builder.block;
 }
 
-static Node *evaluate_if(Elaborator *e, Place place, Place inner, const Expr *expr)
+/* The branch that shapes decide on, or NULL. The other need not even have a type: TVM checked it with ? where
+ * the sizes are now known. */
+static const Body *decided_branch(const Expr *expr, const Node *condition)
+{
+    const Type *type = condition->type;
+    if (condition->kind == NODE_CONSTANT || type->kind != TYPE_TENSOR || type->dtype != DTYPE_BOOL ||
+        type->shape.rank != 0 || !type->known || type->known[0]->kind != SCALAR_CONSTANT)
+        return NULL;
+    return expr->bodies[!type->known[0]->constant.integer];
+}
+
+static Meaning evaluate_if(Elaborator *e, Place place, Place inner, const Expr *expr)
 {
     if (place.frame->primitive)
         refuse_at(e, expr->offset, "a primitive function cannot hold an if");
     Node *condition = evaluate_node(e, inner, expr->subject);
+    const Body *decided = decided_branch(expr, condition);
+    if (decided)
+        return body_evaluate(e, place_in_frame(e, place, place.frame), decided);
     Block *then = evaluate_branch(e, place, expr->bodies[0]);
     Block *otherwise = evaluate_branch(e, place, expr->bodies[1]);
-    return node_if(point_at(e, place, expr->offset), condition, then, otherwise);
+    return (Meaning){.node = node_if(point_at(e, place, expr->offset), condition, then, otherwise)};
 }
 
 static Meaning evaluate_call(Elaborator *e, Place place, Place inner, const Expr *expr)
@@ -235,7 +249,7 @@ Meaning expr_evaluate(Elaborator *e, Place place, const Expr *expr)
     case EXPR_FIELD:
         return (Meaning){.node = evaluate_field(e, inner, expr)};
     case EXPR_IF:
-        return (Meaning){.node = evaluate_if(e, place, inner, expr)};
+        return evaluate_if(e, place, inner, expr);
     case EXPR_BODY:
         return body_evaluate(e, place, expr->bodies[0]);
     case EXPR_REFUSED:

@@ -155,9 +155,7 @@ Program *relay_read(Context *cx, const char *path, const char *text, size_t size
 
     const Type *type = program->main->result->type;
     if (!holds_only_tensors(type))
-        refuse_at(&e, main->body->result->offset,
-                  type->kind == TYPE_NEVER ? "this recursion never ends"
-                                           : "the result must be made of tensors");
+        refuse_at(&e, main->body->result->offset, "the result must be made of tensors");
     program->output_names = name_outputs(&e, type);
     block_prune(cx, program->main);
     cx->origin = outer_origin;

@@ -55,6 +55,17 @@ Test(inputs, a_pinned_size_reaches_the_attributes)
                     "newshape=[6]");
 }
 
+Test(inputs, a_branch_that_a_pinned_size_rules_out_need_not_fit_it)
+{
+    const char *text = "def @main(%x: Tensor[(n), float32]) {\n"
+                       "  if (ndarray_size(%x, dtype=\"int32\") == 4) { reshape(%x, newshape=[2, 2]) }\n"
+                       "  else { reshape(%x, newshape=[1, -1]) }\n"
+                       "}";
+    cr_expect_str_eq(outputs(text), "1 2 3");
+    list_push(context, &options.sizes, (SizePin){"n", 5});
+    cr_expect_str_eq(outputs(text), "1 2 3 4 5");
+}
+
 Test(inputs, a_pin_that_fits_nothing_is_refused)
 {
     give(&options.shapes, "c", COUNTING(1));
