@@ -2,6 +2,7 @@ sources += files(
   'activation.c',
   'affine.c',
   'attention.c',
+  'boxes.c',
   'build.c',
   'equal.c',
   'fold.c',

@@ -18,7 +18,7 @@ typedef struct Rule {
     RuleUse use;
 } Rule;
 
-extern const Rule structure_rules[], inference_rules[], movement_rules[], affine_rules[], activation_rules[],
-    attention_rules[];
+extern const Rule structure_rules[], inference_rules[], movement_rules[], box_rules[], affine_rules[],
+    activation_rules[], attention_rules[];
 
 #endif

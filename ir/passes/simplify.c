@@ -15,8 +15,8 @@ enum {
 };
 
 /* Patterns come first, since other rules would take them apart. */
-static const Rule *const rule_tables[] = {structure_rules,  inference_rules, attention_rules,
-                                          activation_rules, movement_rules,  affine_rules};
+static const Rule *const rule_tables[] = {structure_rules, inference_rules, attention_rules, activation_rules,
+                                          movement_rules,  box_rules,       affine_rules};
 
 typedef LIST(const Rule *) RuleList;
 

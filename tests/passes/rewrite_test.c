@@ -189,3 +189,37 @@ Test(rewrites, products_with_epilogues_of_their_own_stay_apart)
                        "  (tanh(nn.dense(%x, %w)), sigmoid(nn.dense(%x, %w2))) }";
     EXPECT_GROUPS("nn.dense tanh | nn.dense sigmoid", text, FUSE_FULL);
 }
+
+/* The coordinates of count rows of plane p, for a scatter_nd into a tensor of planes and rows. */
+#define ROWS(p, first, count)                                                                     \
+    "stack((full(" #p ", shape=[" #count "], dtype=\"int32\"), add(" #first ", arange(0, " #count \
+    ", 1, dtype=\"int32\"))))"
+
+Test(rewrites, assignments_to_slices_become_one_concatenation)
+{
+    const char *text =
+        "def @main(%state: Tensor[(2, 5, 30), float32]) {"
+        "  %0 = strided_slice(take(%state, 1, axis=0), begin=[0], end=[2], strides=[1]);"
+        "  %1 = scatter_nd(%state, " ROWS(
+            1, 0, 2) ", exp(%0));"
+                     "  %2 = strided_slice(take(%1, 1, axis=0), begin=[2], end=[4], strides=[1]);"
+                     "  %3 = scatter_nd(%1, " ROWS(1, 2, 2) ", sin(%2));"
+                                                            "  scatter_nd(%3, " ROWS(0, 1, 2) ", cos(%2)) }";
+    const char *groups = trial_run((Trial){text}).operators;
+    cr_expect(!strstr(groups, "scatter_nd") && !strstr(groups, "|"), "%s", groups);
+}
+
+Test(rewrites, a_scatter_that_is_no_box_stays)
+{
+    const char *text = "def @main(%x: Tensor[(6, 30), float32], %y: Tensor[(3, 30), float32]) {"
+                       "  scatter_nd(%x, reshape(arange(0, 6, 2, dtype=\"int32\"), newshape=[1, 3]), %y) }";
+    EXPECT_SIMPLIFIED("scatter_nd", text, FUSE_FULL);
+}
+
+Test(rewrites, a_slice_within_one_part_reads_that_part)
+{
+    const char *text = "def @main(%x: Tensor[(4, 6), float32], %y: Tensor[(3, 6), float32]) {"
+                       "  %0 = expand_dims(concatenate((%x, %y)), axis=0);"
+                       "  strided_slice(%0, begin=[5, 1], end=[7, 4], strides=[1, 1], axes=[1, 2]) }";
+    EXPECT_SIMPLIFIED("strided_slice strided_slice reshape", text, FUSE_FULL);
+}
