@@ -46,14 +46,6 @@ static Pattern greater(Pattern a, Pattern b)
     return a > b ? a : b;
 }
 
-static bool holds_only_tensors(const Type *tuple)
-{
-    for (int i = 0; i < tuple->fields.count; i++)
-        if (tuple->fields.at[i]->kind != TYPE_TENSOR)
-            return false;
-    return true;
-}
-
 static bool is_simple_scalar(const Type *type)
 {
     DType dtype = type->dtype;
@@ -69,7 +61,7 @@ static Pattern kind_of(const Node *node, const Unit *unit)
     case NODE_TUPLE:
         return PATTERN_TUPLE;
     case NODE_FIELD:
-        return holds_only_tensors(node->inputs.at[0]->type) ? PATTERN_INJECTIVE : PATTERN_OPAQUE;
+        return node->inputs.at[0]->type->depth == 1 ? PATTERN_INJECTIVE : PATTERN_OPAQUE;
     default:
         return unit_can_fuse(unit) ? node->op->pattern : PATTERN_OPAQUE;
     }
