@@ -1,4 +1,4 @@
-/* Walking a graph: names, scopes, calls of the model's functions, and the call of each node's row. */
+/* Translating one node: the names that it sees, and the call of its row or of a function of the model. */
 #include "frontend/onnx/importer.h"
 
 #include "frontend/onnx/emit.h"
@@ -48,8 +48,7 @@ static Node *load_initializer(Scope *scope, const OnnxInitializer *initializer)
     return constant;
 }
 
-/* NULL for an input that is left out, of the node or of the function that it is in. */
-static Node *look_up(Scope *scope, WireBytes name)
+Node *importer_look_up(Scope *scope, WireBytes name)
 {
     Context *cx = scope->importer->cx;
     if (!name.len)
@@ -62,8 +61,9 @@ static Node *look_up(Scope *scope, WireBytes name)
             binding->value = load_initializer(holder, binding->initializer);
         return binding->value;
     }
-    scope->importer->is_beyond_ingot = true;
-    fail(cx, "\"%s\" is not an input, an initializer or the output of an earlier node", wire_text(cx, name));
+    importer_refuse(scope->importer,
+                    "\"%s\" is not an input, an initializer or the output of an earlier node",
+                    wire_text(cx, name));
 }
 
 static OnnxAttributes resolve_attributes(const Scope *scope, const OnnxNode *node)
@@ -129,7 +129,7 @@ static Outcome *call_function(Translation *t, const OnnxGraph *function)
     return import_graph(scope, function);
 }
 
-static Outcome *translate_node(Scope *scope, const OnnxNode *node)
+Outcome *import_node(Scope *scope, const OnnxNode *node)
 {
     Importer *importer = scope->importer;
     Context *cx = importer->cx;
@@ -140,7 +140,7 @@ static Outcome *translate_node(Scope *scope, const OnnxNode *node)
     if (++importer->translated > NODE_LIMIT)
         onnx_refuse(&t, "the model expands to over %d nodes", NODE_LIMIT);
     for (int i = 0; i < node->inputs.count; i++)
-        list_push(cx, &t.inputs, look_up(scope, node->inputs.at[i]));
+        list_push(cx, &t.inputs, importer_look_up(scope, node->inputs.at[i]));
     t.outputs = (NodeList){.at = NEW_ARRAY(cx, Node *, node->outputs.count), .count = node->outputs.count};
     t.attributes = resolve_attributes(scope, node);
     t.attribute_was_read = NEW_ARRAY(cx, bool, t.attributes.count);
@@ -154,91 +154,6 @@ static Outcome *translate_node(Scope *scope, const OnnxNode *node)
     t.opset = (int)node->opset;
     apply_row(&t);
     return t.outcome ? t.outcome : outcome_create(scope->builder, t.outputs);
-}
-
-static void bind_outputs(Scope *scope, const OnnxNode *node, NodeList values)
-{
-    Context *cx = scope->importer->cx;
-    cx->origin.node = node->description;
-    for (int i = 0; i < node->outputs.count; i++) {
-        if (!node->outputs.at[i].len)
-            continue;
-        if (i >= values.count || !values.at[i])
-            fail(cx, "it has no output %d", i);
-        importer_bind(scope, node->outputs.at[i], values.at[i]);
-    }
-}
-
-/* What is left of a graph after one of its nodes. */
-typedef struct Rest {
-    Scope *scope;
-    const OnnxGraph *graph;
-    int after;
-} Rest;
-
-static Outcome *import_from(Scope *scope, const OnnxGraph *graph, int first);
-
-static Outcome *import_rest(const Outcome *path, void *state)
-{
-    const Rest *rest = state;
-    Scope *scope = importer_open_scope(rest->scope->importer, rest->scope, NULL, path->builder);
-    bind_outputs(scope, &rest->graph->nodes.at[rest->after], path->values);
-    return import_from(scope, rest->graph, rest->after + 1);
-}
-
-static void follow_paths(Outcome *outcome, Rest *rest)
-{
-    if (!outcome->condition) {
-        outcome_attempt(rest->scope->importer, outcome, import_rest, rest);
-        return;
-    }
-    follow_paths(outcome->sides[0], rest);
-    follow_paths(outcome->sides[1], rest);
-    outcome_settle(outcome);
-}
-
-static Outcome *import_nodes(Scope *scope, const OnnxGraph *graph, int first)
-{
-    Context *cx = scope->importer->cx;
-    const Origin origin = cx->origin;
-    for (int i = first; i < graph->nodes.count; i++) {
-        Outcome *outcome = translate_node(scope, &graph->nodes.at[i]);
-        if (outcome->condition) {
-            follow_paths(outcome, &(Rest){scope, graph, i});
-            cx->origin = origin;
-            return outcome;
-        }
-        if (outcome->failure) {
-            cx->origin = origin;
-            return outcome;
-        }
-        bind_outputs(scope, &graph->nodes.at[i], outcome->values);
-    }
-    cx->origin = origin;
-    NodeList values = {0};
-    for (int i = 0; i < graph->outputs.count; i++) {
-        list_push(cx, &values, look_up(scope, graph->outputs.at[i]));
-        if (!values.at[i])
-            fail(cx, "output %d of a graph has no value", i);
-    }
-    return outcome_create(scope->builder, values);
-}
-
-static Outcome *import_from(Scope *scope, const OnnxGraph *graph, int first)
-{
-    Importer *importer = scope->importer;
-    if (++importer->depth > GRAPH_DEPTH_LIMIT) {
-        importer->is_beyond_ingot = true;
-        fail(importer->cx, "graphs and calls of functions are nested over %d deep", GRAPH_DEPTH_LIMIT);
-    }
-    Outcome *outcome = import_nodes(scope, graph, first);
-    importer->depth--;
-    return outcome;
-}
-
-Outcome *import_graph(Scope *scope, const OnnxGraph *graph)
-{
-    return import_from(scope, graph, 0);
 }
 
 Outcome *import_subgraph(Translation *t, const OnnxGraph *graph, Builder builder, NodeList arguments)

@@ -47,6 +47,17 @@ struct Outcome {
     const char *failure;
 };
 
+/* When two paths whose values have the same ranks and types become one. An if's results are never known when
+ * compiling, so joining can take from later nodes what they need. */
+typedef enum Joining {
+    JOIN_ALWAYS,
+    JOIN_IF_LENGTHS_AGREE,  /* of known values, which may be shapes of different ranks */
+    JOIN_IF_NOTHING_IS_LOST /* no value is known or constant */
+} Joining;
+
+/* As onnx_refuse. */
+#define importer_refuse(importer, ...) ((importer)->is_beyond_ingot = true, fail((importer)->cx, __VA_ARGS__))
+
 /* rows.c */
 void importer_index_rows(Importer *importer);
 /* NULL if the node's operator has none at its opset. */
@@ -59,10 +70,16 @@ void importer_check_support(Importer *importer);
 /* A scope inside outer, with the graph's initializers. */
 Scope *importer_open_scope(Importer *importer, Scope *outer, const OnnxGraph *graph, Builder builder);
 void importer_bind(Scope *scope, WireBytes name, Node *value);
-/* Translates a graph whose inputs are bound. */
-Outcome *import_graph(Scope *scope, const OnnxGraph *graph);
+/* NULL for an input that is left out, of a node or of the function that it is in. */
+Node *importer_look_up(Scope *scope, WireBytes name);
+/* The outcome's values are the node's outputs. */
+Outcome *import_node(Scope *scope, const OnnxNode *node);
 /* Translates a node's subgraph into the builder's block. */
 Outcome *import_subgraph(Translation *t, const OnnxGraph *graph, Builder builder, NodeList arguments);
+
+/* walk.c */
+/* Translates a graph whose inputs are bound. */
+Outcome *import_graph(Scope *scope, const OnnxGraph *graph);
 
 /* outcome.c */
 Outcome *outcome_create(Builder builder, NodeList values);
@@ -70,9 +87,9 @@ Outcome *outcome_create(Builder builder, NodeList values);
 void outcome_attempt(Importer *importer, Outcome *path, Outcome *(*step)(const Outcome *path, void *state),
                      void *state);
 /* Builds an if from each fork whose sides agree, and a run-time check from each with a side that fails. */
-void outcome_settle(Outcome *outcome);
+void outcome_settle(Outcome *outcome, Joining joining);
 /* The values, for a graph that must have one result. what names it in the message. */
-NodeList outcome_values(Importer *importer, const Outcome *outcome, const char *what);
+NodeList outcome_values(Importer *importer, Outcome *outcome, const char *what);
 /* Whether two values can be results of one if. */
 bool types_are_alike(const Type *a, const Type *b);
 

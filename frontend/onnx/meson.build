@@ -29,6 +29,7 @@ sources += files(
   'rows/sequence.c',
   'rows/shape.c',
   'rows/window.c',
+  'walk.c',
   'weights.c',
   'wire.c',
 )

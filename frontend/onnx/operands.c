@@ -9,8 +9,7 @@ void onnx_refuse(Translation *t, const char *format, ...)
     va_start(arguments, format);
     const char *message = arena_vformat(t->cx, format, arguments);
     va_end(arguments);
-    t->importer->is_beyond_ingot = true;
-    fail(t->cx, "%s", message);
+    importer_refuse(t->importer, "%s", message);
 }
 
 Node *onnx_optional(Translation *t, int i)

@@ -63,12 +63,26 @@ bool types_are_alike(const Type *a, const Type *b)
     return true;
 }
 
-static bool paths_agree(const Outcome *a, const Outcome *b)
+static bool is_known(const Node *value)
+{
+    return value->type->known || value->kind == NODE_CONSTANT;
+}
+
+static bool values_may_join(const Node *a, const Node *b, Joining joining)
+{
+    if (!types_are_alike(a->type, b->type))
+        return false;
+    if (joining == JOIN_IF_NOTHING_IS_LOST)
+        return !is_known(a) && !is_known(b);
+    return joining == JOIN_ALWAYS || !a->type->known || !b->type->known || type_equal(a->type, b->type);
+}
+
+static bool paths_may_join(const Outcome *a, const Outcome *b, Joining joining)
 {
     if (a->condition || b->condition || a->values.count != b->values.count)
         return false;
     for (int i = 0; i < a->values.count; i++)
-        if (!types_are_alike(a->values.at[i]->type, b->values.at[i]->type))
+        if (!values_may_join(a->values.at[i], b->values.at[i], joining))
             return false;
     return true;
 }
@@ -105,15 +119,19 @@ static void join_sides(Outcome *fork)
         list_push(fork->builder.cx, &fork->values, node_field(&fork->builder, results, i));
 }
 
-void outcome_settle(Outcome *outcome)
+void outcome_settle(Outcome *outcome, Joining joining)
 {
-    const Outcome *then = outcome->sides[0];
-    const Outcome *otherwise = outcome->sides[1];
+    if (!outcome->condition)
+        return;
+    Outcome *then = outcome->sides[0];
+    Outcome *otherwise = outcome->sides[1];
+    outcome_settle(then, joining);
+    outcome_settle(otherwise, joining);
     if (then->failure && otherwise->failure)
         *outcome = (Outcome){.builder = outcome->builder, .failure = then->failure};
     else if (then->failure || otherwise->failure)
         keep_side(outcome, then->failure != NULL);
-    else if (paths_agree(then, otherwise))
+    else if (paths_may_join(then, otherwise, joining))
         join_sides(outcome);
 }
 
@@ -125,9 +143,10 @@ static const char *path_types(Context *cx, const Outcome *path)
     return writer_text(&w);
 }
 
-NodeList outcome_values(Importer *importer, const Outcome *outcome, const char *what)
+NodeList outcome_values(Importer *importer, Outcome *outcome, const char *what)
 {
     Context *cx = importer->cx;
+    outcome_settle(outcome, JOIN_ALWAYS);
     if (outcome->failure)
         fail(cx, "%s", outcome->failure);
     if (!outcome->condition)

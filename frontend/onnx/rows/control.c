@@ -45,7 +45,7 @@ static Node *translate_if(Translation *t)
         t->outcome->sides[i] = outcome_create(builder_nested(t->b), NO_NODES);
         outcome_attempt(t->importer, t->outcome->sides[i], import_branch, &(Branch){t, branches[i]});
     }
-    outcome_settle(t->outcome);
+    outcome_settle(t->outcome, JOIN_IF_LENGTHS_AGREE);
     return NULL;
 }
 
