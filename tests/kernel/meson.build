@@ -1,0 +1,1 @@
+suites += {'kernel': files('schedule_test.c')}
