@@ -12,6 +12,8 @@ subdir('fuse')
 
 subdir('ir')
 
+subdir('kernel')
+
 subdir('onnx')
 
 subdir('ops')

@@ -1,4 +1,5 @@
-/* Each way of scheduling a kernel, against the interpreter, at sizes around the edges of vectors and tasks. */
+/* Each way of scheduling a kernel, against the interpreter, at sizes around the edges of vectors and tasks.
+ */
 #include "tests/support/trial.h"
 
 #include <stdio.h>
@@ -11,7 +12,8 @@ typedef struct Sizes {
 
 static const Sizes awkward[] = {{1, 1}, {3, 37}, {70, 3}, {33, 64}, {5, 1100}, {1300, 17}};
 
-/* The body may use %x and %y, both rows by columns, and %v, one row. It is tried with fixed and dynamic sizes. */
+/* The body may use %x and %y, both rows by columns, and %v, one row. It is tried with fixed and dynamic
+ * sizes. */
 static void agrees_at_awkward_sizes(const char *body)
 {
     const char *form = "def @main(%%x: Tensor[(%1$s, %2$s), float32], %%y: Tensor[(%1$s, %2$s), float32], "
@@ -23,7 +25,8 @@ static void agrees_at_awkward_sizes(const char *body)
         snprintf(text, sizeof text, form, rows, columns, body);
         EXPECT_AGREEMENT(text, .also_optimized = i == 1);
         snprintf(text, sizeof text, form, "r", "c", body);
-        EXPECT_AGREEMENT(text, .dims = {{"r", awkward[i].rows}, {"c", awkward[i].columns}}, .options.threads = 2);
+        EXPECT_AGREEMENT(text, .dims = {{"r", awkward[i].rows}, {"c", awkward[i].columns}},
+                         .options.threads = 2);
     }
 }
 
@@ -74,13 +77,15 @@ Test(schedule, moves_elements_by_index_arithmetic)
 Test(schedule, keeps_the_order_of_scans_and_sorts)
 {
     agrees_at_awkward_sizes("(cumsum(abs(%x), axis=0), cumsum(abs(%y), axis=1))");
-    agrees_at_awkward_sizes("(sort(%x, axis=0), argsort(%y, is_ascend=False, dtype=\"int32\"), topk(%x, k=1, ret_type=\"values\"))");
+    agrees_at_awkward_sizes("(sort(%x, axis=0), argsort(%y, is_ascend=False, dtype=\"int32\"), topk(%x, k=1, "
+                            "ret_type=\"values\"))");
 }
 
 Test(schedule, runs_epilogues_after_products)
 {
     agrees_at_awkward_sizes("nn.relu(nn.matmul(%x, nn.matmul(%y, %x, transpose_a=True)) + %v + %y)");
-    agrees_at_awkward_sizes("%0 = nn.matmul(%y, %x, transpose_a=True); transpose(%0 * sigmoid(%0 * 0.01f)) + %v");
+    agrees_at_awkward_sizes(
+        "%0 = nn.matmul(%y, %x, transpose_a=True); transpose(%0 * sigmoid(%0 * 0.01f)) + %v");
     agrees_at_awkward_sizes("%0 = expand_dims(%x, axis=1) - %y; min(sum(%0 * %0, axis=[2]), axis=[1])");
 }
 
@@ -104,8 +109,9 @@ Test(schedule, leaves_no_gather_or_selection_in_a_rotation)
 
 Test(schedule, applies_bias_residual_and_clamp_in_the_routine)
 {
-    const char *text = "def @main(%x: Tensor[(9, 20), float32], %w: Tensor[(20, 20), float32], %b: Tensor[(20), float32]) {"
-                       "  clip(nn.dense(%x, %w) + %b + %x, a_min=0f, a_max=6f) }";
+    const char *text =
+        "def @main(%x: Tensor[(9, 20), float32], %w: Tensor[(20, 20), float32], %b: Tensor[(20), float32]) {"
+        "  clip(nn.dense(%x, %w) + %b + %x, a_min=0f, a_max=6f) }";
     cr_expect_eq(occurrences(text, "span_"), 0);
     EXPECT_AGREEMENT(text);
 }
