@@ -8,6 +8,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A shared expression spells out as a tree, which a message need not show whole. */
 enum { MESSAGE_LIMIT = 400, TEXT_LIMIT = 1 << 24 };
@@ -30,6 +31,30 @@ static bool is_too_long(Speller *s)
     return cut;
 }
 
+typedef LIST(size_t) Starts;
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Tidies the operands that were just written, each behind its separator: the first loses it, apart from a
+ * minus. Operands that commute are held in order of age, which reading a printed program would change, so
+ * there they are sorted. */
+static void join_operands(Speller *s, Starts starts, bool commute)
+{
+    const char **texts = NEW_ARRAY(s->w.cx, const char *, starts.count);
+    for (int i = starts.count - 1; i >= 0; i--) {
+        texts[i] = arena_text(s->w.cx, s->w.text + starts.at[i], s->w.length - starts.at[i]);
+        s->w.length = starts.at[i];
+    }
+    if (commute && s->names)
+        qsort((void *)texts, (size_t)starts.count, sizeof *texts, compare_texts);
+    writer_add(&s->w, "%s%s", texts[0][1] == '-' ? "-" : "", strchr(texts[0] + 1, ' ') + 1);
+    for (int i = 1; i < starts.count; i++)
+        writer_add(&s->w, "%s", texts[i]);
+}
+
 static void write_atom(Speller *s, const Atom *atom)
 {
     static const char *const functions[] = {[ATOM_BROADCAST] = "broadcast",
@@ -46,35 +71,52 @@ static void write_atom(Speller *s, const Atom *atom)
         write_scalar(s, atom->value);
     } else if (!is_too_long(s)) {
         writer_add(&s->w, "%s(", functions[atom->kind]);
-        write_index(s, atom->left);
-        writer_add(&s->w, ", ");
-        write_index(s, atom->right);
+        Starts operands = {0};
+        for (int i = 0; i < 2; i++) {
+            list_push(s->w.cx, &operands, s->w.length);
+            writer_add(&s->w, ", ");
+            write_index(s, i ? atom->right : atom->left);
+        }
+        bool divides = atom->kind == ATOM_FLOORDIV || atom->kind == ATOM_FLOORMOD;
+        join_operands(s, operands,
+                      !divides && !index_is_constant(atom->left) && !index_is_constant(atom->right));
         writer_add(&s->w, ")");
     }
 }
 
-/* Writes the sign that joins a term to the sum, and returns the term's magnitude. */
-static uint64_t write_sign(Speller *s, int64_t factor, bool first)
+static uint64_t magnitude(int64_t number)
 {
-    if (!first || factor < 0)
-        writer_add(&s->w, first ? "-" : factor < 0 ? " - " : " + ");
-    return factor < 0 ? -(uint64_t)factor : (uint64_t)factor;
+    return number < 0 ? -(uint64_t)number : (uint64_t)number;
+}
+
+static void write_term(Speller *s, Term term)
+{
+    writer_add(&s->w, term.factor < 0 ? " - " : " + ");
+    if (magnitude(term.factor) != 1)
+        writer_add(&s->w, "%" PRIu64 " * ", magnitude(term.factor));
+    Starts factors = {0};
+    for (int i = 0; i < term.product->count; i++) {
+        list_push(s->w.cx, &factors, s->w.length);
+        writer_add(&s->w, " * ");
+        write_atom(s, term.product->at[i]);
+    }
+    join_operands(s, factors, true);
 }
 
 static void write_index(Speller *s, const Index *index)
 {
-    for (int i = 0; i < index->term_count; i++) {
-        Term term = index->terms[i];
-        uint64_t magnitude = write_sign(s, term.factor, i == 0);
-        if (magnitude != 1 || (i == 0 && term.factor < 0))
-            writer_add(&s->w, "%" PRIu64 " * ", magnitude);
-        for (int j = 0; j < term.product->count; j++) {
-            writer_add(&s->w, "%s", j ? " * " : "");
-            write_atom(s, term.product->at[j]);
-        }
+    if (index->term_count == 0) {
+        writer_add(&s->w, "%" PRId64, index->constant);
+        return;
     }
-    if (index->constant || index->term_count == 0)
-        writer_add(&s->w, "%" PRIu64, write_sign(s, index->constant, index->term_count == 0));
+    Starts terms = {0};
+    for (int i = 0; i < index->term_count; i++) {
+        list_push(s->w.cx, &terms, s->w.length);
+        write_term(s, index->terms[i]);
+    }
+    join_operands(s, terms, true);
+    if (index->constant)
+        writer_add(&s->w, " %c %" PRIu64, index->constant < 0 ? '-' : '+', magnitude(index->constant));
 }
 
 static void write_constant(Speller *s, const Scalar *scalar)

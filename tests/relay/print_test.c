@@ -12,8 +12,8 @@ Test(print, a_parsed_program_has_this_text)
     const char *text =
         "#[version = \"0.0.5\"]\n"
         "def @main(%x: Tensor[(batch, ?1), float32], output_tensor_names=[\"y\"]) -> Tensor[(?), float32] {\n"
-        "  let %x0 = reshape(%x, newshape=[batch * ?1]) /* ty=Tensor[(?), float32] */;\n"
-        "  let %loop1 = fn (%x2: int32, %x3: Tensor[(batch * ?1), float32]) {\n"
+        "  let %x0 = reshape(%x, newshape=[?1 * batch]) /* ty=Tensor[(?), float32] */;\n"
+        "  let %loop1 = fn (%x2: int32, %x3: Tensor[(?1 * batch), float32]) {\n"
         "    %0 = less(%x2, 2) /* ty=bool */;\n"
         "    if (%0) {\n"
         "      %1 = add(%x2, 1) /* ty=int32 */;\n"
@@ -114,4 +114,13 @@ Test(print, a_size_from_a_branch_is_named_after_it)
                        "}";
     expect_contains(printed(text), ": Tensor[(?1), float32] = if (%c)");
     cr_expect_str_eq(outputs(text), "1 2 3 1 2 3");
+}
+
+Test(print, a_size_reads_the_same_in_whatever_order_it_was_built)
+{
+    const char *format = "def @main(%%x: Tensor[(b, a), float32]) { zeros(shape=[%s], dtype=\"int8\") }";
+    const char *text = printed(arena_format(context, format, "max(2 * b, a + 1) + b * a - floordiv(b, 2)"));
+    expect_contains(text, "shape=[a * b + max(2 * b, a + 1) - floordiv(b, 2)]");
+    cr_expect_str_eq(printed(arena_format(context, format, "-floordiv(b, 2) + a * b + max(1 + a, b * 2)")),
+                     text);
 }
