@@ -1,5 +1,6 @@
 /* Runs the nodes of a graph in order, and keeps the values of its size variables. */
 #include "ir/interpreter.h"
+#include "ir/support/writer.h"
 #include "ir/text.h"
 
 #include <string.h>
@@ -118,6 +119,18 @@ static void define_sizes(Interpreter *it, Evaluator *e, const Instance *instance
     }
 }
 
+/* Like compiled code, it gives the values of the named sizes that the check is about. */
+static _Noreturn void fail_check(Interpreter *it, Evaluator *e, const Check *check)
+{
+    Writer values = {.cx = it->memory};
+    const Variables *sizes = variables_underlying(it->cx, check->holds->variables);
+    for (int i = 0; i < sizes->count; i++)
+        if (sizes->at[i]->name)
+            writer_add(&values, ", %s%s is %" PRId64, values.length ? "" : "where ", sizes->at[i]->name,
+                       evaluate_index(e, sizes->at[i]->alone));
+    fail_at(it->memory, check->origin, INGOT_ERROR_MODEL, "%s%s", check->message, writer_text(&values));
+}
+
 /* Makes the instance's checks and defines its sizes, after which its outputs can be evaluated. */
 static Evaluator enter_instance(Interpreter *it, const Instance *instance, TensorList inputs, bool has_data)
 {
@@ -132,7 +145,7 @@ static Evaluator enter_instance(Interpreter *it, const Instance *instance, Tenso
             defined = true;
         }
         if ((has_data || !check->holds->reads_data) && !evaluate_scalar(&e, check->holds).integer)
-            fail_at(it->memory, check->origin, INGOT_ERROR_MODEL, "%s", check->message);
+            fail_check(it, &e, check);
     }
     if (!defined)
         define_sizes(it, &e, instance);

@@ -102,6 +102,8 @@ static void apply_row(Translation *t)
 {
     check_arity(t);
     DType first = onnx_optional(t, 0) ? dtype_of(t->inputs.at[0]) : DTYPE_FLOAT32;
+    if (t->row->flags & ROW_NEEDS_FLOATS && !dtypes[first].is_float)
+        fail(t->cx, "it takes a floating-point type, not %s", dtypes[first].name);
     bool widens = t->row->flags & ROW_WIDENS;
     for (int i = 0; widens && i < t->inputs.count; i++)
         if (t->inputs.at[i])

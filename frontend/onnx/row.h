@@ -34,8 +34,10 @@ typedef struct Translation {
 } Translation;
 
 typedef enum RowFlag {
-    ROW_WIDENS = 1 << 0,          /* half inputs arrive as float32, and float32 outputs are rounded back */
-    ROW_TAKES_CONTAINERS = 1 << 1 /* inputs may be sequences or optionals */
+    ROW_WIDENS = 1 << 0,           /* half inputs arrive as float32, and float32 outputs are rounded back */
+    ROW_TAKES_CONTAINERS = 1 << 1, /* inputs may be sequences or optionals */
+    ROW_NEEDS_FLOATS = 1 << 2,     /* in its first input */
+    ROW_ON_FLOATS = ROW_NEEDS_FLOATS | ROW_WIDENS
 } RowFlag;
 
 enum { MANY = INT_MAX };

@@ -182,6 +182,10 @@ class Refusals(ModelTest):
         ):
             self.refuse(f"g (float[1,3] x) => (y) {{ y = {node} }}", pattern)
 
+    def test_integers_are_refused_where_onnx_takes_only_floats(self):
+        for node in ("Conv(x, x)", "HardSigmoid(x)", "GlobalAveragePool(x)"):
+            self.refuse(f"g (uint8[1,1,3] x) => (y) {{ y = {node} }}", "floating-point type, not uint8")
+
     def test_an_opset_from_the_future_is_refused(self):
         self.refuse(parse("g (float x) => (y) { y = Neg(x) }", opset=999), "newest supported opset")
 

@@ -10,7 +10,7 @@ class Shapes(ModelTest):
     def test_a_size_baked_into_a_reshape_is_checked(self):
         text = "g (float[n,5] x) => (float y) <int64[2] s = {2,5}> { y = Reshape(x, s) }"
         self.expect(text, {"x": floats(2, 5)}, floats(2, 5))
-        self.refuse(text, "Reshape", {"x": floats(3, 5)})
+        self.refuse(text, "Reshape.*n is 3", {"x": floats(3, 5)})
 
     def test_zero_copies_a_size_unless_it_is_allowed(self):
         self.expect(
