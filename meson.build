@@ -23,10 +23,22 @@ subdir('driver')
 
 core = static_library('ingot_core', sources, include_directories: root, dependencies: dependencies,
   c_args: '-fno-semantic-interposition', pic: true)
-core_dependency = declare_dependency(link_with: core, include_directories: root, dependencies: dependencies,
-  link_args: '-Wl,--unresolved-symbols=ignore-all,-z,lazy,-z,dynamic-undefined-weak,--export-dynamic')
+core_dependency = declare_dependency(link_with: core, include_directories: root, dependencies: dependencies)
 
-# The command holds the library, so that it starts quickly and can be copied alone.
+libingot = shared_library('ingot', link_whole: core, dependencies: dependencies,
+  link_args: '-Wl,--version-script=' + meson.project_source_root() / 'driver/ingot.map',
+  link_depends: 'driver/ingot.map', version: meson.project_version(), soversion: 0, install: true)
+
+# The command holds its own copy of the library, so that it starts quickly and can be moved alone.
 command = executable('ingot', command_sources, dependencies: core_dependency, install: true)
 
-subdir('tests')
+install_headers('include/ingot.h')
+install_man('docs/ingot.1')
+install_data('LICENSE', install_dir: get_option('datadir') / 'doc/ingot')
+import('pkgconfig').generate(name: 'ingot', description: 'A compiler for tensor programs in Relay text and ONNX',
+  libraries: ['-L${libdir}', '-lingot'])
+
+criterion = dependency('criterion', required: get_option('tests'))
+if criterion.found()
+  subdir('tests')
+endif

@@ -58,7 +58,7 @@ static const char *element_text(Context *cx, DType dtype, Value value)
 static const char *difference(Context *cx, const Tensor *got, const Tensor *expected)
 {
     DType dtype = expected->dtype;
-    if (got->dtype != dtype || !indices_equal(shape_of_tensor(cx, got), shape_of_tensor(cx, expected)))
+    if (!tensors_have_one_type(got, expected))
         return arena_format(cx, "it is %s, but should be %s", tensor_type_text(cx, got),
                             tensor_type_text(cx, expected));
     bool is_float = dtypes[dtype].is_float;

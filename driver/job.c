@@ -145,8 +145,10 @@ ingot_status job_run(const ingot_module *module, const ingot_options *options,
     Job job = {.cx = reading ? reading->cx : context_create(), .module = module};
     if (options)
         job.options = *options;
-    ingot_status status = guard(job.cx, begin, &(Request){job, reading, body, argument}, error);
-    context_destroy(job.cx);
+    Request request = {job, reading, body, argument};
+    ingot_status status = guard(job.cx, begin, &request, error);
+    if (!request.job.keeps_context)
+        context_destroy(job.cx);
     return status;
 }
 

@@ -19,6 +19,7 @@ typedef struct Job {
     Generated *generated;
     int passes_done;
     double step_start;
+    bool keeps_context; /* the body has handed it to an object that will destroy it */
 } Job;
 
 /* Runs body on a job whose program has been read, and ends the job. */

@@ -1,9 +1,11 @@
+dependencies += dependency('libffi')
 sources += files(
   'check.c',
   'evaluate.c',
   'guard.c',
   'inputs.c',
   'job.c',
+  'kernels.c',
   'model.c',
   'module.c',
   'name.c',

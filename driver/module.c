@@ -65,8 +65,7 @@ static void read_first(Context *cx, void *argument)
     request->reading->seconds = seconds_now() - start;
 }
 
-/* This only reads the type, which lives in another context. */
-static ingot_port describe_port(Context *cx, const char *name, const Type *type)
+ingot_port port_describe(Context *cx, const char *name, const Type *type)
 {
     int64_t *shape = NEW_ARRAY(cx, int64_t, type->shape.rank);
     const char **size_names = NEW_ARRAY(cx, const char *, type->shape.rank);
@@ -84,10 +83,10 @@ static void describe_ports(ingot_module *module, const Program *program)
     Context *cx = module->cx;
     NodeList parameters = program->main->parameters;
     for (int i = 0; i < parameters.count; i++)
-        list_push(cx, &module->inputs, describe_port(cx, parameters.at[i]->name, parameters.at[i]->type));
+        list_push(cx, &module->inputs, port_describe(cx, parameters.at[i]->name, parameters.at[i]->type));
     TypeList results = type_tensors(cx, program->main->result->type);
     for (int i = 0; i < results.count; i++)
-        list_push(cx, &module->outputs, describe_port(cx, program->output_names[i], results.at[i]));
+        list_push(cx, &module->outputs, port_describe(cx, program->output_names[i], results.at[i]));
 }
 
 static bool has_onnx_suffix(const char *path)

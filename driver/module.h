@@ -29,6 +29,9 @@ struct ingot_module {
     _Atomic(Reading *) *unused;
 };
 
+/* The type is only read, so it may live in another context. */
+ingot_port port_describe(Context *cx, const char *name, const Type *type);
+
 Program *module_read(Context *cx, const ingot_module *module);
 /* The reading that made the module, for the caller to destroy, or NULL if it has been taken. */
 Reading *module_take_reading(const ingot_module *module);

@@ -13,7 +13,7 @@ bool name_is_identifier(const char *name)
 
 const char *name_of_path(Context *cx, const char *path)
 {
-    const char *file = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    const char *file = basename(path);
     int length = (int)(strrchr(file, '.') ? (size_t)(strrchr(file, '.') - file) : strlen(file));
     bool starts_well = length > 0 && !strchr(DIGITS, file[0]);
     char *name = arena_format(cx, "%s%.*s", starts_well ? "" : "m", length, file);

@@ -8,6 +8,7 @@
 #include "ir/support/writer.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct Request {
     ingot_tensors *tensors;
@@ -41,6 +42,12 @@ double ingot_tensor_element(const ingot_tensor *tensor, int64_t position)
     if (dtypes[dtype].is_float)
         return value.real;
     return dtype == DTYPE_UINT64 ? (double)(uint64_t)value.integer : (double)value.integer;
+}
+
+bool tensors_have_one_type(const Tensor *a, const Tensor *b)
+{
+    return a->dtype == b->dtype && a->rank == b->rank &&
+           memcmp(a->shape, b->shape, (size_t)a->rank * sizeof a->shape[0]) == 0;
 }
 
 const char *tensor_type_text(Context *cx, const Tensor *tensor)

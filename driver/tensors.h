@@ -14,6 +14,7 @@ ingot_dtype public_dtype(DType dtype);
 /* DTYPE_COUNT for a type that Ingot lacks. */
 DType private_dtype(ingot_dtype dtype);
 
+bool tensors_have_one_type(const Tensor *a, const Tensor *b);
 /* As in float32[2, 3]. */
 const char *tensor_type_text(Context *cx, const Tensor *tensor);
 

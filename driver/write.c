@@ -2,6 +2,7 @@
 #include "codegen/build/cc.h"
 #include "codegen/build/source.h"
 #include "codegen/build/tcc.h"
+#include "codegen/build/weights_file.h"
 #include "driver/guard.h"
 #include "driver/job.h"
 #include "driver/name.h"
@@ -23,6 +24,11 @@ static Artefact artefact_of(Context *cx, const char *path)
         if (strcmp(suffix, suffixes[artefact]) == 0)
             return artefact;
     fail_usage(cx, "%s: the output's name must end in .so, .a or .c", path);
+}
+
+static const char *with_suffix(Context *cx, const char *path, const char *suffix)
+{
+    return arena_format(cx, "%.*s%s", (int)(strrchr(path, '.') - path), path, suffix);
 }
 
 static void build(const Job *job, Artefact artefact, Output *output)
@@ -54,13 +60,18 @@ static void write_model(Job *job, void *argument)
     if (artefact == ARTEFACT_SOURCE && !job->options.target)
         job->target = target_named("portable");
 
-    /* Neither file appears until both are whole. */
+    /* No file appears until all are whole. */
+    const char *weights_path = with_suffix(cx, path, ".weights");
     Output *output = output_begin(cx, path, artefact == ARTEFACT_SHARED_OBJECT);
-    Output *header =
-        output_begin(cx, arena_format(cx, "%.*s.h", (int)(strrchr(path, '.') - path), path), false);
+    Output *header = output_begin(cx, with_suffix(cx, path, ".h"), false);
+    Output *weights = job->options.separate_weights ? output_begin(cx, weights_path, false) : NULL;
     job_advance(job, INGOT_STAGE_C);
+    if (weights)
+        job->generated = weights_set_apart(cx, job->generated, basename(weights_path), weights);
     build(job, artefact, output);
     output_write(header, job->generated->header, strlen(job->generated->header));
+    if (weights)
+        output_commit(weights);
     output_commit(output);
     output_commit(header);
     job_end_step(job, "build");

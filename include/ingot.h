@@ -146,7 +146,8 @@ typedef struct ingot_options {
     const char
         *target; /* native, x86-64, x86-64-v3, x86-64-v4, aarch64 or portable; native, but portable for .c */
     const char *name; /* starts every name that the model exports; the output file's stem, or else model */
-    int threads;      /* for ingot_evaluate and ingot_check; 1 */
+    bool separate_weights; /* ingot_write puts the weights in a .weights file beside the code */
+    int threads;           /* for ingot_evaluate and ingot_check; 1 */
     /* Called as each step of the work ends. */
     void (*on_step)(void *state, const char *step, double seconds);
     /* Called with what a person would want to know, such as the target that ingot_write chose. */
@@ -208,6 +209,30 @@ void ingot_context_destroy(ingot_context *context);
  * One whose data is NULL is filled in, with memory that the context owns until its next run. */
 ingot_status ingot_run(ingot_context *context, const ingot_tensor *inputs, ingot_tensor *outputs,
                        ingot_error *error);
+
+/* ---- Single kernels ---- */
+
+/* One call that a model makes. Weights that were packed for it are bound already, and are not among its
+ * inputs. */
+typedef struct ingot_kernel {
+    const char *name;      /* of its C function, which equal kernels share */
+    const char *operators; /* as in "nn.dense, add, nn.relu" */
+    int input_count, output_count, size_count;
+    const ingot_port *inputs, *outputs;
+    const char *const *sizes; /* the names of its dynamic sizes */
+} ingot_kernel;
+
+/* A module's kernels, compiled, in the order of the program. */
+typedef struct ingot_kernels ingot_kernels;
+
+ingot_status ingot_kernels_create(const ingot_module *module, const ingot_options *options,
+                                  ingot_kernels **kernels, ingot_error *error);
+void ingot_kernels_destroy(ingot_kernels *kernels);
+const ingot_kernel *ingot_kernels_list(const ingot_kernels *kernels, int *count);
+/* Checks the tensors against the sizes, and runs the kernel on this thread. They are row-major, and no output
+ * overlaps another tensor. */
+ingot_status ingot_kernel_call(const ingot_kernels *kernels, int position, const ingot_tensor *inputs,
+                               const ingot_tensor *outputs, const int64_t *sizes, ingot_error *error);
 
 #ifdef __cplusplus
 }

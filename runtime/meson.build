@@ -20,6 +20,7 @@ runtime_baseline_sources = files(
   'model_message.c',
   'model_tensors.c',
   'pool.c',
+  'weights_file.c',
 )
 
 # Keep these in step with codegen/target.c.

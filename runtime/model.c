@@ -197,6 +197,18 @@ static bool can_open(const ModelProgram *program, int threads, const ModelParall
            cpu_supports(program->target);
 }
 
+static bool map_model_weights(Model *model)
+{
+    const ModelWeightsFile *file = model->program->weights_file;
+    return !file || (model->weights = file->map(file));
+}
+
+static void unmap_model_weights(const Model *model)
+{
+    if (model->weights)
+        model->program->weights_file->unmap(model->program->weights_file, model->weights);
+}
+
 Model *model_open(const ModelProgram *program, int threads, const ModelParallel *parallel)
 {
     threads = parallel ? parallel->threads : threads;
@@ -205,8 +217,8 @@ Model *model_open(const ModelProgram *program, int threads, const ModelParallel 
         return NULL;
     Model *model = lay_out_state(program, memory, threads, parallel);
     bool needs_pool = threads > 1 && !parallel;
-    if (needs_pool && !(model->pool = pool_open(threads))) {
-        free(model);
+    if (!map_model_weights(model) || (needs_pool && !(model->pool = pool_open(threads)))) {
+        model_close(model);
         return NULL;
     }
     return model;
@@ -260,12 +272,15 @@ Model *model_open_in(const ModelProgram *program, void *memory, size_t size, con
     /* Only some calls need room for a port, so a context that lacks it is still of use. */
     for (int i = model_port_count(program) - 1; i >= 0; i--)
         carve_buffer(&model->buffers[i], model->buffers[i].size, &unused, end);
-    return model_prepare(model) ? NULL : model;
+    return model_prepare(model) || !map_model_weights(model) ? NULL : model;
 }
 
 void model_close(Model *model)
 {
-    if (!model || model->is_fixed)
+    if (!model)
+        return;
+    unmap_model_weights(model);
+    if (model->is_fixed)
         return;
     if (model->pool)
         pool_close(model->pool);
@@ -276,13 +291,17 @@ void model_close(Model *model)
     free(model);
 }
 
-/* Nothing records why a context could not be made, so the one cause that lasts is looked for again. */
+/* Nothing records why a context could not be made, so the causes that last are looked for again. */
 const char *model_message(const ModelProgram *program, const Model *model)
 {
     if (model)
         return model->message;
     if (!cpu_supports(program->target))
         return program->unsupported;
+    Model probe = {.program = program};
+    if (!map_model_weights(&probe))
+        return program->weights_file->missing;
+    unmap_model_weights(&probe);
     return "no context: there is too little memory, the sizes are refused, or the threads (1 to 1024) "
            "cannot be started";
 }

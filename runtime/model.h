@@ -49,6 +49,28 @@ typedef struct ModelPort {
     const int64_t *shape;
 } ModelPort;
 
+typedef struct ModelWeightsHeader {
+    char magic[48];
+    uint64_t fingerprint, size;
+} ModelWeightsHeader;
+
+/* Weights that are kept apart from the code. The functions are named here so that no other model links them.
+ */
+typedef struct ModelWeightsFile {
+    ModelWeightsHeader header; /* what the file must start with */
+    const char *name;
+    const char *missing; /* the message for a file that cannot be used */
+    const char *(*map)(const struct ModelWeightsFile *file);
+    void (*unmap)(const struct ModelWeightsFile *file, const char *weights);
+} ModelWeightsFile;
+
+/* Whoever sets the weights apart defines this again. */
+#define MODEL_WEIGHTS_FILE 0
+
+/* NULL if the file is missing, or is not the one described. */
+const char *model_map_weights(const ModelWeightsFile *file);
+void model_unmap_weights(const ModelWeightsFile *file, const char *weights);
+
 typedef struct Model Model;
 
 typedef struct ModelProgram {
@@ -63,6 +85,7 @@ typedef struct ModelProgram {
      * workspace_size, scratch_size and the message. */
     int (*resize)(Model *model);
     int (*run)(Model *model);
+    const ModelWeightsFile *weights_file; /* NULL if the code holds the weights */
 } ModelProgram;
 
 typedef struct ModelBuffer {
@@ -108,6 +131,7 @@ struct Model {
     bool is_sized; /* whether resize has passed on the sizes at hand */
     bool is_fixed; /* whether it lives in the caller's memory */
     int64_t *lent_shapes;
+    const char *weights; /* mapped from the weights file, if there is one */
     struct Pool *pool;
     ModelParallel parallel;
     ModelObserver observer;

@@ -30,7 +30,6 @@ subdir('tensors')
 
 subdir('vm')
 
-criterion = dependency('criterion')
 test_arguments = ['-Wno-missing-prototypes', '-Wno-psabi', '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
   '-DBUILD_ROOT="@0@"'.format(meson.project_build_root())]
 # Without these, Criterion passes a test that leaks or has undefined behaviour.
@@ -45,7 +44,7 @@ support = static_library('test_support', 'support/trial.c', include_directories:
 foreach name, suite : suites
   program = executable('test_' + name, suite, c_args: test_arguments, build_by_default: false,
     link_with: support, dependencies: [core_dependency, criterion])
-  test(name, program, depends: command, env: test_environment, timeout: 600)
+  test(name, program, depends: [command, libingot], env: test_environment, timeout: 600)
 endforeach
 
 foreach target, flags : instruction_sets
@@ -55,6 +54,7 @@ foreach target, flags : instruction_sets
     program = executable('test_@0@-@1@'.format(name, target), suite, c_args: test_arguments + flags,
       link_whole: guard, link_with: runtime_libraries[target], dependencies: [core_dependency, criterion],
       build_by_default: false)
-    test('@0@-@1@'.format(name, target), program, env: test_environment, timeout: 600)
+    test('@0@-@1@'.format(name, target), program, suite: 'runtime', env: test_environment,
+      timeout: 600)
   endforeach
 endforeach

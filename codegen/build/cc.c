@@ -48,7 +48,7 @@ static const char *put_weights(const Build *build)
 {
     static const char name[] = "ingot.packed-weights";
     Output *output = output_begin(build->cx, workshop_path(build->workshop, name), false);
-    weights_write(build->cx, build->generated, output);
+    weights_write(build->cx, build->generated, output, NULL);
     output_commit(output);
     return weights_in_file(build->cx, name);
 }

@@ -63,7 +63,8 @@ void **image_create(Context *cx)
 
 const char *entry_name(Context *cx, const char *model, Entry entry)
 {
-    static const char *const suffixes[ENTRY_COUNT] = {"create", "run", "error", "signature", "destroy"};
+    static const char *const suffixes[ENTRY_COUNT] = {"create",    "run",     "error",
+                                                      "signature", "destroy", "kernels"};
     return arena_format(cx, "%s_%s", model, suffixes[entry]);
 }
 
@@ -76,7 +77,7 @@ void image_load(Context *cx, Image *image, const char *path, const char *model)
     for (Entry entry = 0; entry < ENTRY_COUNT; entry++) {
         const char *name = entry_name(cx, model, entry);
         image->entries[entry] = dlsym(image->library, name);
-        if (!image->entries[entry])
+        if (!image->entries[entry] && entry != ENTRY_KERNELS)
             fail(cx, "%s holds no model named %s: it lacks %s", path, model, name);
     }
 }

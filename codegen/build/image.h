@@ -10,6 +10,7 @@ typedef enum Entry {
     ENTRY_ERROR,
     ENTRY_SIGNATURE,
     ENTRY_DESTROY,
+    ENTRY_KERNELS, /* only in code built for ingot_kernel_call */
     ENTRY_COUNT
 } Entry;
 

@@ -23,5 +23,6 @@ sources += files(
   'tcc.c',
   'tcc_host.c',
   'weights.c',
+  'weights_file.c',
   'workshop.c',
 )

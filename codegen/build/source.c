@@ -9,6 +9,10 @@
 
 enum { WORDS_PER_LINE = 6, WORD_DIGITS = 16, LINES_PER_WRITE = 1024 };
 
+/* A model uses only part of the runtime, and leaves fields zero on purpose. */
+static const char *const idle_warnings[] = {"unused-function", "unused-parameter",
+                                            "missing-field-initializers", "overlength-strings"};
+
 const char *weights_at_address(Context *cx, const void *address)
 {
     return arena_format(cx, "#define MODEL_WEIGHTS ((const char *)0x%" PRIxPTR "UL)", (uintptr_t)address);
@@ -80,6 +84,8 @@ void source_write_standalone(Context *cx, const Generated *generated, Output *ou
     writer_line(&w, "#error \"The weights are little-endian.\"\n#endif");
     writer_line(&w, "#ifdef __clang__\n#pragma STDC FP_CONTRACT OFF\n#else");
     writer_line(&w, "#pragma GCC optimize(\"fp-contract=off\", \"no-strict-aliasing\")\n#endif");
+    for (int i = 0; i < COUNT_OF(idle_warnings); i++)
+        writer_line(&w, "#pragma GCC diagnostic ignored \"-W%s\"", idle_warnings[i]);
     write_runtime(&w, generated->target, true);
     writer_line(&w, "#define MODEL_WEIGHTS ((const char *)ingot__weights)");
     writer_line(&w, "RUNTIME_PRIVATE _Alignas(64) const uint64_t ingot__weights[] = {");

@@ -146,5 +146,5 @@ void tcc_build_shared_object(Context *cx, const Generated *generated, Output *ou
 
     Bytes finished = elf_finish(cx, file_read(cx, build.path), generated->name, generated->weights_size);
     output_write(output, finished.at, finished.size);
-    weights_write(cx, generated, output);
+    weights_write(cx, generated, output, NULL);
 }

@@ -21,6 +21,8 @@ typedef struct Packer {
     size_t start;
     Pages buffers[THREAD_LIMIT];
     atomic_int error_number;
+    bool is_hashed;
+    _Atomic uint64_t hash;
 } Packer;
 
 static int thread_count(const Generated *generated)
@@ -73,19 +75,25 @@ static void pack_and_write(void *argument, int part, int thread)
     char *buffer = zeroed_buffer(&packer->buffers[thread], weight.packing->size);
     if (buffer)
         weight.packing->fill(weight.packing->recipe, buffer);
+    if (buffer && packer->is_hashed)
+        packer->hash += hash_bytes(buffer, weight.packing->size) * (2 * (uint64_t)part + 1);
     if (!buffer ||
         !output_write_at(packer->output, packer->start + weight.offset, buffer, weight.packing->size))
         packer->error_number = errno;
 }
 
-void weights_write(Context *cx, const Generated *generated, Output *output)
+void weights_write(Context *cx, const Generated *generated, Output *output, uint64_t *fingerprint)
 {
-    Packer packer = {
-        .generated = generated, .output = output, .start = output_extend(output, generated->weights_size)};
+    Packer packer = {.generated = generated,
+                     .output = output,
+                     .is_hashed = fingerprint != NULL,
+                     .start = output_extend(output, generated->weights_size)};
     for_each_weight(cx, &packer, pack_and_write);
     for (int thread = 0; thread < THREAD_LIMIT; thread++)
         pages_unmap(packer.buffers[thread]);
     errno = packer.error_number;
     if (errno)
         fail_on_output(output);
+    if (fingerprint)
+        *fingerprint += packer.hash;
 }

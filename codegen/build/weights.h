@@ -7,7 +7,8 @@
 
 /* The memory is zeroed, aligned to 64, and holds weights_size bytes. */
 void weights_fill(Context *cx, const Generated *generated, char *memory);
-/* Appends weights_size bytes, without ever holding them all in memory. */
-void weights_write(Context *cx, const Generated *generated, Output *output);
+/* Appends weights_size bytes, without ever holding them all in memory. A hash of them is added to the
+ * fingerprint, unless that is NULL. */
+void weights_write(Context *cx, const Generated *generated, Output *output, uint64_t *fingerprint);
 
 #endif

@@ -155,6 +155,7 @@ static void print_description(Printer *p, Writer *w)
     writer_line(w, ".slot_count = %d,", slot_count(p));
     writer_line(w, ".resize = take_new_sizes,");
     writer_line(w, ".run = run_steps,");
+    writer_line(w, ".weights_file = MODEL_WEIGHTS_FILE,");
     writer_close_with(w, ";");
     writer_end_line(w);
 }

@@ -132,6 +132,7 @@ SETTER(set_name, options.name, value)
 SETTER(set_target, options.target, value)
 SETTER(set_cc, options.cc, value)
 SETTER(set_optimize, options.optimize, true)
+SETTER(set_separate_weights, options.separate_weights, true)
 SETTER(set_random, is_random, true)
 SETTER(set_interpret, interprets, true)
 SETTER(set_times, shows_times, true)
@@ -153,6 +154,8 @@ const Option options[OPTION_LIMIT] = {
     {"output", 'o', "OUT.npz", RUN, set_output, "write the outputs there, instead of a summary"},
     {"output", 'o', "FILE", COMPILE, set_output, "the .so, .a or .c file to write"},
     {"name", 0, "NAME", COMPILE | SHOW, set_name, "what exported names start with (the file's stem)"},
+    {"separate-weights", 0, NULL, COMPILE, set_separate_weights,
+     "put the weights in a .weights file beside it"},
     {"interpret", 0, NULL, RUN, set_interpret, "use the reference interpreter"},
     {"stage", 0, "STAGE", RUN, set_stage, "what to interpret: parsed (default), simplified, fused or vm"},
     {"stage", 0, "STAGE", SHOW, set_stage, "parsed, simplified, fused (default), vm, plan or c"},

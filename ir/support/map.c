@@ -32,6 +32,11 @@ static MapEntry entry_for(const void *key, size_t size)
     return (MapEntry){.key = key, .size = size, .hash = hash | (uint64_t)1 << 63};
 }
 
+uint64_t hash_bytes(const void *bytes, size_t size)
+{
+    return entry_for(bytes, size).hash;
+}
+
 static bool same_key(const MapEntry *a, const MapEntry *b)
 {
     if (a->hash != b->hash || a->size != b->size)

@@ -19,4 +19,7 @@ void map_put_bytes(Context *cx, Map *map, const void *key, size_t size, const vo
 void *map_get_text(const Map *map, const char *key);
 void map_put_text(Context *cx, Map *map, const char *key, const void *value);
 
+/* The hash that the maps use. It depends on the bytes alone. */
+uint64_t hash_bytes(const void *bytes, size_t size);
+
 #endif
