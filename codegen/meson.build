@@ -27,4 +27,5 @@ sources += files(
   'routine/product.c',
   'routine/routine_call.c',
   'routine/weights.c',
+  'routine/winograd.c',
 )

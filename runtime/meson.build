@@ -10,7 +10,10 @@ runtime_sources = files(
   'routine/panel.c',
   'routine/product.c',
   'routine/sliding.c',
+  'routine/strassen.c',
   'routine/tiles.c',
+  'routine/transforms.c',
+  'routine/winograd.c',
 )
 
 # These run before the CPU has been checked, so they are built for the baseline instruction set.

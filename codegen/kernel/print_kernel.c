@@ -75,7 +75,7 @@ static void open_routine(Printer *p, const Phase *phase, int number)
     const char **values = NEW_ARRAY(p->cx, const char *, call->fields.count);
     for (int i = 0; i < call->fields.count; i++)
         values[i] = field_text(p, &call->fields.at[i]);
-    listing_line(&p->listing, "const %s call%d = {", call->structure, number);
+    listing_line(&p->listing, "%s call%d = {", call->structure, number);
     for (int i = 0; i < call->fields.count; i++)
         listing_line(&p->listing, "    .%s = %s,", call->fields.at[i].name, values[i]);
     listing_line(&p->listing, "};");

@@ -54,7 +54,7 @@ PlannedAxis planned_axis_unit(Context *cx)
     return (PlannedAxis){one, one, zero, zero, zero, zero, 1, 1, 1};
 }
 
-static bool axis_is_pointwise(const PlannedAxis *axis)
+bool planned_axis_is_pointwise(const PlannedAxis *axis)
 {
     return axis->taps == 1 && axis->stride == 1 && index_is(axis->before, 0) && axis->size == axis->extent;
 }
@@ -78,7 +78,7 @@ static void describe_axes(Context *cx, ConvolutionPlan *plan)
             axis.before = window->before;
         }
         plan->taps *= axis.taps;
-        if (!axis_is_pointwise(&axis) || !index_is(axis.size, 1))
+        if (!planned_axis_is_pointwise(&axis) || !index_is(axis.size, 1))
             plan->axes[plan->rank++] = axis;
     }
     while (plan->rank < 2)
@@ -108,7 +108,7 @@ static ConvolutionPlan describe(Context *cx, const RoutineRequest *request)
 static bool is_pointwise(const ConvolutionPlan *plan)
 {
     for (int a = 0; a < plan->rank; a++)
-        if (!axis_is_pointwise(&plan->axes[a]))
+        if (!planned_axis_is_pointwise(&plan->axes[a]))
             return false;
     return plan->groups == 1;
 }
@@ -279,7 +279,8 @@ static RoutineCall convolution_choose(Context *cx, const RoutineRequest *request
     size_tasks(&plan);
 
     RoutineCall call = {.structure = "Convolution", .function = "convolution"};
-    convolution_add_fields((CallBuilder){cx, &call}, &plan);
+    if (!winograd_choose(cx, &plan, &call))
+        convolution_add_fields((CallBuilder){cx, &call}, &plan);
     return call;
 }
 

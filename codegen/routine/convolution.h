@@ -26,7 +26,11 @@ typedef struct ConvolutionPlan {
 
 /* An axis of one element. */
 PlannedAxis planned_axis_unit(Context *cx);
+bool planned_axis_is_pointwise(const PlannedAxis *axis);
 /* Fills in a Convolution, and sets the call's scratch to what that needs. */
 void convolution_add_fields(CallBuilder b, const ConvolutionPlan *plan);
+
+/* Makes the call and returns true if Winograd's method should beat the direct plan. */
+bool winograd_choose(Context *cx, const ConvolutionPlan *original, RoutineCall *call);
 
 #endif

@@ -2,6 +2,7 @@
 #include "codegen/routine/planner.h"
 
 #include "runtime/routine/geometry.h"
+#include "runtime/routine/routine.h"
 
 #include <math.h>
 
@@ -56,7 +57,8 @@ void call_result(CallBuilder b, const RoutineRequest *request)
     call_view(b, "finish.bias", &request->bias);
     call_view(b, "finish.residual", &request->residual);
     if (request->low > -INFINITY || request->high < INFINITY) {
-        call_int(b, "finish.clamps", 1);
+        call_int(b, "finish.clamps",
+                 (request->low > -INFINITY ? CLAMP_LOW : 0) | (request->high < INFINITY ? CLAMP_HIGH : 0));
         call_float(b, "finish.low", request->low);
         call_float(b, "finish.high", request->high);
     }

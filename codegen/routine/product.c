@@ -10,6 +10,10 @@ enum {
     TASK_LEAST_COLUMNS = 64,
     TASK_LEAST_PRODUCTS = 1 << 17,
     CHUNK_DEPTH = 384,
+    ENOUGH_TASKS = 8,
+    HALVING_MOST_ROWS = 12 * TASK_ROW_GRAIN,
+    HALVING_LEAST_SIDE = 128,
+    HALVING_LEAST_WEIGHTS = 1 << 16,
     /* From this many columns, it pays to copy a left operand that is strided along the depth. */
     COPY_LEFT_COLUMNS = 256
 };
@@ -30,6 +34,7 @@ typedef struct ProductPlan {
     Method method;
     int panel_columns;
     int64_t task_rows, task_columns, depth_chunk;
+    bool halves; /* by Strassen's method */
 } ProductPlan;
 
 /* The runtime has a step for each of the two innermost batch axes, and one for all the others. */
@@ -130,6 +135,64 @@ static void size_tasks(ProductPlan *plan)
     plan->task_columns = size_round_up(columns, plan->panel_columns);
 }
 
+static int64_t task_count(const ProductPlan *plan)
+{
+    int64_t count = size_parts(plan->rows, plan->task_rows) * size_parts(plan->columns, plan->task_columns);
+    for (int axis = 1; axis < plan->axis_count && count < ENOUGH_TASKS; axis++)
+        count *= size_guess(plan->axes[axis].count);
+    return count;
+}
+
+/* Narrower tasks read the left operand more often, which is a small price for keeping threads busy. */
+static void spread_tasks(ProductPlan *plan)
+{
+    while (task_count(plan) < ENOUGH_TASKS && plan->task_columns > plan->panel_columns &&
+           size_min(plan->rows, plan->task_rows) * plan->depth * plan->task_columns >
+               16 * TASK_LEAST_PRODUCTS)
+        plan->task_columns = size_round_up(plan->task_columns / 2, plan->panel_columns);
+}
+
+/* Columns beyond the last whole task save nothing, narrow tasks have more overhead, and a few tasks that
+ * cannot be paired leave a thread idle. */
+static double halving_cost(const ProductPlan *plan)
+{
+    const int64_t rows = size_min(plan->rows, plan->task_rows) / 2, rest = plan->columns % plan->task_columns;
+    const double halved = 7.0 / 8 + 1.5 / (double)plan->task_columns;
+    const int64_t tasks = task_count(plan);
+    return (halved * tiles_cost(plan->target, rows, plan->columns - rest, plan->panel_columns) +
+            tiles_cost(plan->target, rows, rest, plan->panel_columns)) *
+           (tasks < ENOUGH_TASKS && tasks % 2 ? 1.03 : 1);
+}
+
+static void consider_halving(const View *left, ProductPlan *plan)
+{
+    const int lanes = plan->target->lanes;
+    if (plan->method != METHOD_PACKED_TILES || !view_is_contiguous(left, -1) || plan->depth % 2 ||
+        plan->rows < strassen_least_rows(lanes) ||
+        size_min(plan->depth, plan->columns) < HALVING_LEAST_SIDE ||
+        plan->depth * plan->columns < HALVING_LEAST_WEIGHTS)
+        return;
+    ProductPlan other = *plan;
+    other.halves = true;
+    other.task_rows = size_max(HALVING_MOST_ROWS, 2 * strassen_least_rows(lanes) + TASK_ROW_GRAIN);
+    other.depth_chunk = size_share(plan->depth / 2, CHUNK_DEPTH, lanes);
+    for (int vectors = 2; vectors <= tile_width(target_registers(plan->target)); vectors++) {
+        other.panel_columns = vectors * lanes;
+        for (other.task_columns = 2 * other.panel_columns; other.task_columns <= HALVING_LEAST_SIDE;
+             other.task_columns += 2 * other.panel_columns)
+            if (!plan->halves || halving_cost(&other) < halving_cost(plan))
+                *plan = other;
+    }
+}
+
+static int64_t scratch_floats(const ProductPlan *plan)
+{
+    if (plan->halves)
+        return plan->task_rows / 2 *
+               (STRASSEN_PARTS * plan->task_columns / 2 + 4 * scratch_plane(plan->depth / 2));
+    return plan->method == METHOD_TILES ? plan->depth_chunk * plan->panel_columns : 0;
+}
+
 static void add_right(CallBuilder b, const View *right, bool packs, const ProductPlan *plan)
 {
     if (!packs) {
@@ -147,7 +210,9 @@ static void add_right(CallBuilder b, const View *right, bool packs, const Produc
         call_int(b, "right_depth_step", 1);
         call_index(b, "right_column_step", matrix.shape.at[0]);
     }
-    call_packed(b, "right", right, weights_pack(b.cx, &matrix, form));
+    call_packed(b, "right", right,
+                plan->halves ? weights_pack_with_sums(b.cx, &matrix, form, plan->task_columns)
+                             : weights_pack(b.cx, &matrix, form));
 }
 
 static void add_axes(CallBuilder b, const ProductPlan *plan)
@@ -180,9 +245,15 @@ static RoutineCall product_choose(Context *cx, const RoutineRequest *request)
         packs &= index_is(plan.axes[axis].steps[RIGHT], 0);
     choose_method(request, packs, &plan);
     size_tasks(&plan);
+    spread_tasks(&plan);
+    consider_halving(left, &plan);
 
     RoutineCall call = {.structure = "MatrixProduct", .function = "product"};
-    const CallBuilder b = {cx, &call};
+    CallBuilder b = {cx, &call};
+    if (plan.halves) {
+        call = (RoutineCall){.structure = "Strassen", .function = "strassen"};
+        b = call_member(b, "plain.");
+    }
     call_view(b, "left", left);
     add_right(b, right, packs, &plan);
     call_result(b, request);
@@ -195,8 +266,7 @@ static RoutineCall product_choose(Context *cx, const RoutineRequest *request)
     call_int(b, "task_rows", plan.task_rows);
     call_int(b, "task_columns", plan.task_columns);
     call_int(b, "depth_chunk", plan.depth_chunk);
-    if (plan.method == METHOD_TILES)
-        call.scratch_size = plan.depth_chunk * plan.panel_columns * (int64_t)sizeof(float);
+    call.scratch_size = scratch_floats(&plan) * (int64_t)sizeof(float);
     return call;
 }
 

@@ -2,7 +2,7 @@
  *
  * A kernel prints the choice as
  *
- *     const Structure call = {.field = ..., ...};
+ *     Structure call = {.field = ..., ...};
  *     FOR_TASKS(task, phase, function_tasks(&call)) {
  *         Region region = function_run(&call, task, work->scratch);
  *         ...the rest of the epilogue, on that region of the result

@@ -21,6 +21,11 @@ typedef struct Recipe {
     int64_t depth;
 } Recipe;
 
+typedef struct SumsRecipe {
+    const Packing *panels;
+    int64_t task_columns;
+} SumsRecipe;
+
 typedef struct Copy {
     const LooseFloat *from;
     int64_t depth_step, column_step;
@@ -125,5 +130,54 @@ const Packing *weights_pack(Context *cx, const View *view, PanelForm form)
     Packing *packing = NEW(cx, Packing);
     *packing =
         (Packing){(size_t)(columns * recipe->depth) * sizeof(float), fill_panels, recipe, writer_text(&name)};
+    return packing;
+}
+
+static Quad quad_size(Quad a)
+{
+    typedef int32_t Bits __attribute__((vector_size(sizeof(Quad))));
+    return (Quad)((Bits)a & INT32_MAX);
+}
+
+/* From the two panels at `left` and `right`, each with a top half and a bottom half of `count` floats.
+ * Returns the sum of their sizes. */
+static float sum_quarters(const float *left, const float *right, int64_t count, float *sums, int64_t sum_step)
+{
+    Quad sizes = {0};
+    for (int64_t i = 0; i < count; i += SQUARE) {
+        const Quad b11 = *(const Quad *)(left + i), b21 = *(const Quad *)(left + count + i);
+        const Quad b12 = *(const Quad *)(right + i), b22 = *(const Quad *)(right + count + i);
+        const Quad t1 = b12 - b11, t2 = b22 - t1;
+        *(Quad *)(sums + i) = t1;
+        *(Quad *)(sums + sum_step + i) = t2;
+        *(Quad *)(sums + 2 * sum_step + i) = b22 - b12;
+        *(Quad *)(sums + 3 * sum_step + i) = b21 - t2;
+        sizes += (quad_size(b11) + quad_size(b12)) + (quad_size(b21) + quad_size(b22));
+    }
+    return sizes[0] + sizes[1] + sizes[2] + sizes[3];
+}
+
+static void fill_with_sums(const void *argument, void *destination)
+{
+    const SumsRecipe *recipe = argument;
+    const Recipe *matrix = recipe->panels->recipe;
+    fill_panels(matrix, destination);
+    const float *panels = destination;
+    float *sums = (float *)destination + recipe->panels->size / sizeof(float);
+    const int64_t depth = matrix->depth, width = matrix->form.columns, half = recipe->task_columns / 2;
+    for (int64_t task = 0; task + 2 * half <= matrix->shape[1]; task += 2 * half)
+        for (int64_t j = 0; j < half; j += width)
+            sums[recipe->panels->size / sizeof(float)] +=
+                sum_quarters(panels + (task + j) * depth, panels + (task + half + j) * depth,
+                             width * depth / 2, sums + task * depth + j * depth / 2, half * depth / 2);
+}
+
+const Packing *weights_pack_with_sums(Context *cx, const View *view, PanelForm form, int64_t task_columns)
+{
+    SumsRecipe *recipe = NEW(cx, SumsRecipe);
+    *recipe = (SumsRecipe){weights_pack(cx, view, form), task_columns};
+    Packing *packing = NEW(cx, Packing);
+    *packing = (Packing){2 * recipe->panels->size + sizeof(float), fill_with_sums, recipe,
+                         arena_format(cx, "%s with sums %" PRId64, recipe->panels->form, task_columns)};
     return packing;
 }

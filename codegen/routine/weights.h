@@ -13,4 +13,9 @@ typedef struct PanelForm {
 /* The view is packable and float32. Its last axis gives the columns, and all the others the depth. */
 const Packing *weights_pack(Context *cx, const View *view, PanelForm form);
 
+/* The panels of a matrix of even depth, and then for each whole set of task_columns, the four sums of its
+ * quarters that runtime/routine/strassen.c multiplies by. After twice the size of the panels comes the sum of
+ * the sizes of the weights in those sets. */
+const Packing *weights_pack_with_sums(Context *cx, const View *view, PanelForm form, int64_t task_columns);
+
 #endif

@@ -22,6 +22,8 @@ typedef struct MatrixBlock {
     int64_t left_row_step, left_depth_step, right_step, result_step, residual_step;
     const Segment *segments;
     int64_t segment_count;
+    /* For tiles: NULL, or sums to start from, with rows as long as a panel's. */
+    const float *start;
     /* Floats that will be wanted next. Tiles fetch them into the cache, a little at each step. */
     const float *ahead;
     int64_t ahead_count;
@@ -77,7 +79,9 @@ VECTOR_INLINE vector finish_bias(const Finish *finish, int64_t column, int64_t c
 
 VECTOR_INLINE vector finish_clamp(const Finish *finish, vector sum)
 {
-    return vector_min(vector_broadcast(finish->high), vector_max(vector_broadcast(finish->low), sum));
+    if (finish->clamps & CLAMP_LOW)
+        sum = vector_max(vector_broadcast(finish->low), sum);
+    return finish->clamps & CLAMP_HIGH ? vector_min(vector_broadcast(finish->high), sum) : sum;
 }
 
 /* Finishes and stores a tile of sums[rows][vectors] that already hold the bias. Its last vector has `last`
@@ -95,10 +99,15 @@ VECTOR_INLINE void block_store(const MatrixBlock *block, vector *sums, int rows,
                     vector_load_up_to(residual + j * VECTOR_LANES, j == vectors - 1 ? last : VECTOR_LANES);
         }
     }
-    if (block->finish.clamps) {
+    if (block->finish.clamps & CLAMP_LOW) {
         VECTOR_UNROLL
         for (int i = 0; i < rows * vectors; i++)
-            sums[i] = finish_clamp(&block->finish, sums[i]);
+            sums[i] = vector_max(vector_broadcast(block->finish.low), sums[i]);
+    }
+    if (block->finish.clamps & CLAMP_HIGH) {
+        VECTOR_UNROLL
+        for (int i = 0; i < rows * vectors; i++)
+            sums[i] = vector_min(vector_broadcast(block->finish.high), sums[i]);
     }
     float *result = block->result + result_offset;
     const int64_t step = block->result_step;

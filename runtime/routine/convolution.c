@@ -166,7 +166,7 @@ static void box_aim(const TapBox *box, PanelPlace place, int along, MatrixBlock 
     block->result_step = run->step * call->axes[along].result_step;
     block->residual_step = run->step * call->axes[along].residual_step;
     block->segments = box->segments;
-    block->ahead = NULL;
+    block->start = block->ahead = NULL;
     block->ahead_count = 0;
 }
 

@@ -1,6 +1,6 @@
 /* Matrix products. A task is a rectangle of one result matrix. It takes the depth a chunk at a time, so that
  * the left operand stays in the second-level cache while panels of the right one pass through the first. */
-#include "runtime/routine/block.h"
+#include "runtime/routine/product.h"
 
 /* Up to this many rows, copying a strided panel costs more than reading it where it lies. */
 enum { PRODUCT_IN_PLACE_ROWS = 12 };
@@ -13,15 +13,7 @@ int64_t product_tasks(const MatrixProduct *call)
     return tasks;
 }
 
-/* The operands at the first row of a task. */
-typedef struct ProductTask {
-    Region region;
-    const float *left, *right;
-    float *result;
-    int64_t residual_offset;
-} ProductTask;
-
-static ProductTask product_locate(const MatrixProduct *call, int64_t number)
+ProductTask product_locate(const MatrixProduct *call, int64_t number)
 {
     const int64_t rows = size_share(call->rows, call->task_rows, TASK_ROW_GRAIN);
     int64_t batch = 0, row = 0, column = 0;
@@ -103,7 +95,8 @@ static void product_chunk(const MatrixProduct *call, const ProductTask *task, in
         block->columns = size_min(call->panel_columns, end - column);
         block->result = task->result + column;
         block->finish = finish_from(&call->finish, column, task->residual_offset);
-        block->finish.clamps &= k + block->depth == call->depth;
+        if (k + block->depth < call->depth)
+            block->finish.clamps = 0;
         if (k) {
             block->finish.bias = NULL;
             block->finish.residual = block->result;
@@ -137,6 +130,7 @@ Region product_run(const MatrixProduct *call, int64_t number, char *scratch)
     block.result_step = call->result_step;
     block.segments = &whole;
     block.segment_count = 1;
+    block.start = NULL;
     block.ahead_count = 0;
     int64_t k = 0;
     do {

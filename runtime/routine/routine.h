@@ -1,16 +1,21 @@
 /* The routines that generated C calls for heavy float32 work. codegen/routine/ fills in their arguments.
  *
  * Each has a number of independent tasks, and running one finishes a region of the result. Sizes may be zero.
- * Steps count floats, and may be zero. scratch belongs to the calling thread and is aligned to 64. */
+ * Steps count floats, and may be zero. scratch belongs to the calling thread and is aligned to 64.
+ *
+ * Each thread has its own copy of the argument. A member `prepared` starts at zero, and records what the last
+ * task left in scratch for the next. */
 #ifndef RUNTIME_ROUTINE_ROUTINE_H
 #define RUNTIME_ROUTINE_ROUTINE_H
 
 #include "runtime/work.h"
 
+enum { CLAMP_LOW = 1, CLAMP_HIGH = 2 };
+
 /* result = clamp(sum + bias[column] + residual, low, high), where a NaN stays NaN. Each part is optional. */
 typedef struct Finish {
     const float *bias, *residual;
-    int clamps;
+    int clamps; /* which bounds apply */
     float low, high;
 } Finish;
 
@@ -45,6 +50,14 @@ typedef struct MatrixProduct {
 int64_t product_tasks(const MatrixProduct *call);
 Region product_run(const MatrixProduct *call, int64_t task, char *scratch);
 
+typedef struct Strassen {
+    MatrixProduct plain; /* with METHOD_PACKED_TILES, an even depth and an even number of panels in a task */
+    int64_t prepared;
+} Strassen;
+
+int64_t strassen_tasks(const Strassen *call);
+Region strassen_run(Strassen *call, int64_t task, char *scratch);
+
 /* Output o and tap t meet input o * stride + t * dilation - before, or the other way round if transposed. */
 typedef struct ConvolutionAxis {
     int64_t size, extent; /* of the input and of the result */
@@ -67,5 +80,16 @@ typedef struct Convolution {
 
 int64_t convolution_tasks(const Convolution *call);
 Region convolution_run(const Convolution *call, int64_t task, char *scratch);
+
+/* A convolution by Winograd's method along its first two axes. The others have one tap. */
+typedef struct Winograd {
+    Convolution direct; /* ungrouped, not transposed, and with METHOD_PACKED_TILES */
+    int points[2];      /* the size of a transformed tile */
+    int group_tiles, depth_chunk, task_bands, task_panels;
+    int64_t prepared;
+} Winograd;
+
+int64_t winograd_tasks(const Winograd *call);
+Region winograd_run(Winograd *call, int64_t task, char *scratch);
 
 #endif

@@ -32,7 +32,8 @@ VECTOR_INLINE void tile_accumulate(const MatrixBlock *block, TileCursor *cursor,
                 for (int j = 0; j < vectors; j++)
                     sums[i * vectors + j] = vector_fma(element, weights[j], sums[i * vectors + j]);
             }
-            if (rows == 1)
+            /* These tiles have no load to spare. */
+            if (rows == 1 || vectors == 1)
                 continue;
             __builtin_prefetch((const void *)ahead, 0, 2);
             if (vectors * sizeof(vector) > 2 * CACHE_LINE_BYTES)
@@ -56,6 +57,12 @@ VECTOR_INLINE void tile_repeat(const MatrixBlock *block, TileCursor *cursor, int
             VECTOR_UNROLL
             for (int i = 0; i < rows; i++)
                 sums[i * vectors + j] = bias;
+        }
+        if (block->start) {
+            const float *start = block->start + cursor->row * vectors * VECTOR_LANES;
+            VECTOR_UNROLL
+            for (int i = 0; i < rows * vectors; i++)
+                sums[i] += vector_load(start + i * VECTOR_LANES);
         }
         tile_accumulate(block, cursor, sums, rows, vectors);
         block_store(block, sums, rows, vectors, last, cursor->row * block->result_step,

@@ -202,3 +202,68 @@ Test(convolution, accepts_sizes_of_zero)
         check(c, seed);
     }
 }
+
+static bool check_and_tell_if_winograd(Trial *trial, uint64_t seed)
+{
+    trial_check(trial, convolution_sum, arena_format(trial->cx, "seed %" PRIu64, seed));
+    const bool chosen = strcmp(trial->call.function, "winograd") == 0;
+    trial_end(trial);
+    return chosen;
+}
+
+Test(winograd, is_right_for_random_forms)
+{
+    enum { TRIALS = 60 };
+    Trial *dice = trial_begin(ROUTINE_CONVOLUTION, 0);
+    int chosen = 0;
+    for (uint64_t seed = 0; seed < TRIALS; seed++) {
+        ConvolutionCase c = {.groups = 1, .rank = seed % 4 ? 2 : 1, .dynamic = seed % 5 == 0};
+        c.batch = trial_random(dice, 1, 2);
+        c.inputs = trial_random(dice, 30, 70);
+        c.outputs = trial_random(dice, 30, 70);
+        for (AxisCase *axis = c.axes; axis < c.axes + c.rank; axis++) {
+            *axis = (AxisCase){.stride = 1, .dilation = seed % 7 ? 1 : 2};
+            axis->size = trial_random(dice, 7, c.rank == 1 ? 300 : 16);
+            axis->taps = trial_random(dice, 2, 5);
+            axis->before = trial_random(dice, -1, 4);
+            axis->after = trial_random(dice, 0, 9);
+        }
+        chosen += check_and_tell_if_winograd(make_convolution(c, seed), seed);
+    }
+    cr_expect_gt(chosen, TRIALS / 2);
+    trial_end(dice);
+}
+
+Test(winograd, is_right_across_chunks_groups_and_tasks)
+{
+    ConvolutionCase wide = square(32, 48, 5, 3, 1), empty = square(48, 48, 0, 3, 1);
+    wide.axes[1].size = 333;
+    empty.dynamic = true;
+    const ConvolutionCase cases[] = {square(141, 150, 7, 3, 1), square(40, 64, 37, 3, 1), wide, empty};
+    for (int i = 0; i < COUNT_OF(cases); i++)
+        cr_expect(check_and_tell_if_winograd(make_convolution(cases[i], i), i), "case %d", i);
+}
+
+Test(winograd, takes_strides_and_planar_inputs_as_more_channels)
+{
+    int chosen = 0;
+    for (uint64_t seed = 0; seed < 6; seed++) {
+        ConvolutionCase c = square(seed % 2 ? 3 : 8, 128, 29, 7 + (int64_t)seed / 2, 2);
+        c.planar = seed % 3;
+        chosen += check_and_tell_if_winograd(make_convolution(c, seed), seed);
+    }
+    cr_expect_geq(chosen, 3);
+}
+
+Test(winograd, does_not_spread_nan_or_infinity)
+{
+    for (uint64_t seed = 0; seed < 12; seed++) {
+        Trial *trial = make_convolution(square(48, 48, 16, 3, 1), seed);
+        const View *operand = &trial->request.operands[seed % 3 == 0];
+        int64_t position[4];
+        for (int axis = 0; axis < 4; axis++)
+            position[axis] = trial_random(trial, 0, operand->shape.at[axis]->constant - 1);
+        *trial_element(trial, operand, position) = seed % 2 ? NAN : -INFINITY;
+        cr_expect(check_and_tell_if_winograd(trial, seed));
+    }
+}

@@ -161,11 +161,18 @@ static const Member convolution_members[] = {
     ELEMENT(T, axes, before), ELEMENT(T, axes, input_step), ELEMENT(T, axes, result_step),
     ELEMENT(T, axes, residual_step), {0}};
 #undef T
+#define T Winograd
+static const Member winograd_members[] = {
+    MEMBER(T, points[0]), MEMBER(T, points[1]), MEMBER(T, group_tiles), MEMBER(T, depth_chunk),
+    MEMBER(T, task_bands), MEMBER(T, task_panels), {0}};
+#undef T
 // clang-format on
 
 typedef union Argument {
     MatrixProduct product;
     Convolution convolution;
+    Winograd winograd;
+    Strassen strassen;
 } Argument;
 
 static Member find_member(const Member *members, const char *name)
@@ -181,10 +188,26 @@ static Member find_member(const Member *members, const char *name)
     return (Member){0};
 }
 
+static bool calls(const Trial *trial, const char *function)
+{
+    return strcmp(trial->call.function, function) == 0;
+}
+
+/* A Winograd starts with its Convolution, and a Strassen with its MatrixProduct. */
+static Member member_for(const Trial *trial, const char *name)
+{
+    static const char direct[] = "direct.";
+    if (calls(trial, "strassen"))
+        return find_member(product_members, name + strlen("plain."));
+    if (calls(trial, "winograd"))
+        return strstr(name, direct) == name ? find_member(convolution_members, name + strlen(direct))
+                                            : find_member(winograd_members, name);
+    return find_member(calls(trial, "product") ? product_members : convolution_members, name);
+}
+
 static void set_field(const Trial *trial, const Field *field, Argument *argument)
 {
-    const bool is_product = strcmp(trial->call.structure, "MatrixProduct") == 0;
-    const Member member = find_member(is_product ? product_members : convolution_members, field->name);
+    const Member member = member_for(trial, field->name);
     if (!member.name)
         cr_assert_fail("%s has no member %s", trial->call.structure, field->name);
     union {
@@ -210,15 +233,23 @@ static void set_field(const Trial *trial, const Field *field, Argument *argument
 
 static int64_t count_tasks(const Trial *trial, const Argument *argument)
 {
-    if (strcmp(trial->call.function, "product") == 0)
+    if (calls(trial, "product"))
         return product_tasks(&argument->product);
+    if (calls(trial, "winograd"))
+        return winograd_tasks(&argument->winograd);
+    if (calls(trial, "strassen"))
+        return strassen_tasks(&argument->strassen);
     return convolution_tasks(&argument->convolution);
 }
 
 static Region run_task(const Trial *trial, Argument *argument, int64_t task, char *scratch)
 {
-    if (strcmp(trial->call.function, "product") == 0)
+    if (calls(trial, "product"))
         return product_run(&argument->product, task, scratch);
+    if (calls(trial, "winograd"))
+        return winograd_run(&argument->winograd, task, scratch);
+    if (calls(trial, "strassen"))
+        return strassen_run(&argument->strassen, task, scratch);
     return convolution_run(&argument->convolution, task, scratch);
 }
 

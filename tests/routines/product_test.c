@@ -128,3 +128,43 @@ Test(product, keeps_nan_and_infinity_in_their_rows_through_a_clamp)
         check_and_end(trial, seed);
     }
 }
+
+static void check_halved(Trial *trial, uint64_t seed)
+{
+    trial_check(trial, product_sum, arena_format(trial->cx, "seed %" PRIu64, seed));
+    cr_expect_str_eq(trial->call.function, "strassen");
+    trial_end(trial);
+}
+
+Test(strassen, is_right_at_odd_sizes_and_for_few_rows)
+{
+    static const ProductCase cases[] = {{97, 130, 517},
+                                        {209, 258, 256},
+                                        {101, 790, 131},
+                                        {100, 256, 256, .dynamic = true},
+                                        {5, 256, 256, .dynamic = true}};
+    for (uint64_t seed = 0; seed < 2 * COUNT_OF(cases); seed++) {
+        ProductCase c = cases[seed / 2];
+        c.constant = true;
+        c.right_transposed = seed % 2;
+        check_halved(make_product(c, seed), seed);
+    }
+}
+
+Test(strassen, does_not_spread_nan_or_infinity)
+{
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        Trial *trial = make_product((ProductCase){98, 256, 256, .constant = true}, seed);
+        const int64_t position[] = {trial_random(trial, 0, 97), trial_random(trial, 0, 255)};
+        *trial_element(trial, &trial->request.operands[seed % 2], position) = seed & 2 ? NAN : -INFINITY;
+        check_halved(trial, seed);
+    }
+}
+
+Test(strassen, does_not_overflow_where_the_plain_product_would_not)
+{
+    Trial *trial = make_product((ProductCase){98, 256, 256, .constant = true}, 1);
+    *trial_element(trial, &trial->request.operands[0], (int64_t[]){1, 0}) = 0x1.8p127f;
+    *trial_element(trial, &trial->request.operands[0], (int64_t[]){50, 0}) = -0x1.8p127f;
+    check_halved(trial, 1);
+}

@@ -8,5 +8,8 @@
 #include "runtime/routine/panel.c"
 #include "runtime/routine/product.c"
 #include "runtime/routine/sliding.c"
+#include "runtime/routine/strassen.c"
 #include "runtime/routine/tiles.c"
+#include "runtime/routine/transforms.c"
+#include "runtime/routine/winograd.c"
 #include "tests/routines/harness.c"

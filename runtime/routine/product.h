@@ -1,0 +1,17 @@
+/* The tasks of a matrix product, for the routines that build on it. */
+#ifndef RUNTIME_ROUTINE_PRODUCT_H
+#define RUNTIME_ROUTINE_PRODUCT_H
+
+#include "runtime/routine/block.h"
+
+/* The operands at the first row of a task. */
+typedef struct ProductTask {
+    Region region;
+    const float *left, *right;
+    float *result;
+    int64_t residual_offset;
+} ProductTask;
+
+ProductTask product_locate(const MatrixProduct *call, int64_t number);
+
+#endif
