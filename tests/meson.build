@@ -38,7 +38,8 @@ test_environment = {
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
 }
 
-support = static_library('test_support', 'support/trial.c', include_directories: root, dependencies: criterion,
+support = static_library('test_support', 'support/scratch.c', 'support/trial.c',
+  include_directories: root, dependencies: criterion,
   c_args: test_arguments, build_by_default: false)
 
 foreach name, suite : suites

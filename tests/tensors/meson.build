@@ -1,0 +1,1 @@
+suites += {'tensors': files('damage_test.c', 'numpy_test.c')}
