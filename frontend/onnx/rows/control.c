@@ -188,20 +188,15 @@ static Node *translate_batched_scan(Translation *t)
     return give(t, onnx_iterate(t, &iteration));
 }
 
+/* clang-format off */
 const OnnxRow onnx_control_rows[] = {
     {"If", 1, {1, 1}, translate_if, "then_branch else_branch", .optional_outputs = MANY},
     {"Loop", 1, {0, MANY}, translate_loop, "body", .optional_outputs = MANY, .flags = ROW_TAKES_CONTAINERS},
-    {"Scan",
-     8,
-     {0, MANY},
-     translate_batched_scan,
-     "body directions num_scan_inputs",
+    {"Scan", 8, {0, MANY}, translate_batched_scan, "body directions num_scan_inputs",
      .optional_outputs = MANY},
-    {"Scan",
-     9,
-     {1, MANY},
-     translate_scan,
+    {"Scan", 9, {1, MANY}, translate_scan,
      "body num_scan_inputs scan_input_axes scan_input_directions scan_output_axes scan_output_directions",
      .optional_outputs = MANY},
     {0},
 };
+/* clang-format on */

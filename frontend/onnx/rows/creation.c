@@ -53,11 +53,9 @@ static Node *translate_one_hot(Translation *t)
                  onnx_element(t, values, 1), onnx_element(t, values, 0));
 }
 
+/* clang-format off */
 const OnnxRow onnx_creation_rows[] = {
-    {"Constant",
-     1,
-     {0, 0},
-     translate_constant,
+    {"Constant", 1, {0, 0}, translate_constant,
      "value sparse_value value_float value_floats value_int value_ints"},
     {"ConstantOfShape", 9, {1, 1}, translate_constant_of_shape, "value"},
     {"EyeLike", 9, {1, 1}, translate_eye_like, "dtype k"},
@@ -65,3 +63,4 @@ const OnnxRow onnx_creation_rows[] = {
     {"Range", 11, {3, 3}, translate_range, "stash_type"},
     {0},
 };
+/* clang-format on */

@@ -197,38 +197,21 @@ static Node *translate_lrn(Translation *t)
     return is_even ? onnx_reverse(t, result, 1) : result;
 }
 
+/* clang-format off */
 const OnnxRow onnx_normalization_rows[] = {
-    {"BatchNormalization",
-     1,
-     {5, 5},
-     translate_batch_norm,
-     "epsilon momentum spatial training_mode",
-     .inert = "is_test",
-     .optional_outputs = 4,
-     .flags = ROW_NEEDS_FLOATS},
-    {"GroupNormalization",
-     18,
-     {3, 3},
-     translate_group_norm,
-     "epsilon num_groups stash_type",
+    {"BatchNormalization", 1, {5, 5}, translate_batch_norm, "epsilon momentum spatial training_mode",
+     .inert = "is_test", .optional_outputs = 4, .flags = ROW_NEEDS_FLOATS},
+    {"GroupNormalization", 18, {3, 3}, translate_group_norm, "epsilon num_groups stash_type",
      .flags = ROW_NEEDS_FLOATS},
     {"InstanceNormalization", 1, {3, 3}, translate_instance_norm, "epsilon", .flags = ROW_ON_FLOATS},
     /* ONNX Runtime's optimiser writes this operator into models of opsets from before it was standard. */
-    {"LayerNormalization",
-     1,
-     {2, 3},
-     translate_layer_norm,
-     "axis epsilon stash_type",
-     .optional_outputs = 2,
+    {"LayerNormalization", 1, {2, 3}, translate_layer_norm, "axis epsilon stash_type", .optional_outputs = 2,
      .flags = ROW_NEEDS_FLOATS},
     {"LpNormalization", 1, {1, 1}, translate_lp_norm, "axis p", .flags = ROW_ON_FLOATS},
     {"LRN", 1, {1, 1}, translate_lrn, "alpha beta bias size", .flags = ROW_NEEDS_FLOATS},
     {"MeanVarianceNormalization", 9, {1, 1}, translate_mean_variance_norm, "axes", .flags = ROW_ON_FLOATS},
-    {"RMSNormalization",
-     23,
-     {2, 2},
-     translate_rms_norm,
-     "axis epsilon stash_type",
+    {"RMSNormalization", 23, {2, 2}, translate_rms_norm, "axis epsilon stash_type",
      .flags = ROW_NEEDS_FLOATS},
     {0},
 };
+/* clang-format on */

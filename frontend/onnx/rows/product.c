@@ -43,15 +43,12 @@ static Node *translate_einsum(Translation *t)
                      ATTRS(attr_of_text("equation", onnx_text(t, "equation", NULL))));
 }
 
+/* clang-format off */
 const OnnxRow onnx_product_rows[] = {
     {"Einsum", 12, {1, MANY}, translate_einsum, "equation"},
-    {"Gemm",
-     1,
-     {2, 3},
-     translate_gemm,
-     "alpha beta transA transB",
-     .inert = "broadcast",
+    {"Gemm", 1, {2, 3}, translate_gemm, "alpha beta transA transB", .inert = "broadcast",
      .flags = ROW_WIDENS},
     {"MatMul", 1, {2, 2}, translate_matmul, .flags = ROW_WIDENS},
     {0},
 };
+/* clang-format on */

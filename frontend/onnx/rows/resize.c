@@ -153,14 +153,13 @@ static Node *translate_upsample(Translation *t)
     return resize_from_corner(t, x, onnx_with(t, "maximum", scales, 1), "floor");
 }
 
+/* clang-format off */
 const OnnxRow onnx_resize_rows[] = {
     {"Resize", 10, {2, 2}, translate_upsample, "mode"},
-    {"Resize",
-     11,
-     {1, 4},
-     translate_resize,
+    {"Resize", 11, {1, 4}, translate_resize,
      "antialias axes coordinate_transformation_mode cubic_coeff_a exclude_outside extrapolation_value "
      "keep_aspect_ratio_policy mode nearest_mode"},
     {"Upsample", 7, {1, 2}, translate_upsample, "mode scales"},
     {0},
 };
+/* clang-format on */

@@ -198,6 +198,7 @@ static Node *translate_get_element(Translation *t)
     return onnx_input(t, 0);
 }
 
+/* clang-format off */
 const OnnxRow onnx_sequence_rows[] = {
     {"ConcatFromSequence", 11, {1, 1}, translate_concat, "axis new_axis", .flags = ROW_TAKES_CONTAINERS},
     {"Optional", 15, {0, 1}, translate_optional, .inert = "type", .flags = ROW_TAKES_CONTAINERS},
@@ -209,13 +210,9 @@ const OnnxRow onnx_sequence_rows[] = {
     {"SequenceErase", 11, {1, 2}, translate_erase, .flags = ROW_TAKES_CONTAINERS},
     {"SequenceInsert", 11, {2, 3}, translate_insert, .flags = ROW_TAKES_CONTAINERS},
     {"SequenceLength", 11, {1, 1}, translate_length, .flags = ROW_TAKES_CONTAINERS},
-    {"SequenceMap",
-     17,
-     {1, MANY},
-     translate_map,
-     "body",
-     .optional_outputs = MANY,
+    {"SequenceMap", 17, {1, MANY}, translate_map, "body", .optional_outputs = MANY,
      .flags = ROW_TAKES_CONTAINERS},
     {"SplitToSequence", 11, {1, 2}, translate_split, "axis keepdims"},
     {0},
 };
+/* clang-format on */

@@ -256,29 +256,19 @@ static Node *translate_global_lp_pool(Translation *t)
     return onnx_with(t, "power", over_all_space(t, "sum", powers), 1 / p);
 }
 
+/* clang-format off */
 const OnnxRow onnx_window_rows[] = {
-    {"AveragePool",
-     1,
-     {1, 1},
-     translate_average_pool,
-     WINDOW_ATTRIBUTES " ceil_mode count_include_pad",
+    {"AveragePool", 1, {1, 1}, translate_average_pool, WINDOW_ATTRIBUTES " ceil_mode count_include_pad",
      .flags = ROW_ON_FLOATS},
     {"Conv", 1, {2, 3}, translate_conv, WINDOW_ATTRIBUTES " group", .flags = ROW_ON_FLOATS},
-    {"ConvTranspose",
-     1,
-     {2, 3},
-     translate_conv_transpose,
-     WINDOW_ATTRIBUTES " group output_padding output_shape",
-     .flags = ROW_ON_FLOATS},
+    {"ConvTranspose", 1, {2, 3}, translate_conv_transpose,
+     WINDOW_ATTRIBUTES " group output_padding output_shape", .flags = ROW_ON_FLOATS},
     {"GlobalAveragePool", 1, {1, 1}, translate_global_average_pool, .flags = ROW_NEEDS_FLOATS},
     {"GlobalLpPool", 2, {1, 1}, translate_global_lp_pool, "p", .flags = ROW_ON_FLOATS},
     {"GlobalMaxPool", 1, {1, 1}, translate_global_max_pool},
     {"LpPool", 2, {1, 1}, translate_lp_pool, WINDOW_ATTRIBUTES " ceil_mode p", .flags = ROW_ON_FLOATS},
-    {"MaxPool",
-     1,
-     {1, 1},
-     translate_max_pool,
-     WINDOW_ATTRIBUTES " ceil_mode storage_order",
+    {"MaxPool", 1, {1, 1}, translate_max_pool, WINDOW_ATTRIBUTES " ceil_mode storage_order",
      .optional_outputs = 1},
     {0},
 };
+/* clang-format on */
