@@ -55,16 +55,20 @@ static const Scalar *unscale(const Resize *r, const Stretch *s, const Scalar *di
     return scalar_mul(cx, distance, scalar_div(cx, real(r, s->from), real(r, s->to)));
 }
 
-/* The output's size before it was rounded. */
-static const Scalar *exact_size(const Resize *r, const Stretch *s)
+/* The size that corners are aligned over. ONNX's backend tests have it unrounded where an axis shrinks.
+ * Elsewhere it is the output's, as in ONNX Runtime and PyTorch. */
+static const Scalar *aligned_size(const Resize *r, const Stretch *s)
 {
-    return s->scale ? scalar_mul(r->cx, real(r, s->from), s->scale) : real(r, s->to);
+    if (!s->scale)
+        return real(r, s->to);
+    return scalar_select(r->cx, scalar_with(r->cx, OP_LESS, s->scale, 1),
+                         scalar_mul(r->cx, real(r, s->from), s->scale), real(r, s->to));
 }
 
 static const Scalar *unless_single(const Resize *r, const Stretch *s, const Scalar *usual,
                                    const Scalar *single)
 {
-    return scalar_select(r->cx, scalar_with(r->cx, OP_LESS_EQUAL, exact_size(r, s), 1), single, usual);
+    return scalar_select(r->cx, scalar_with(r->cx, OP_LESS_EQUAL, real(r, s->to), 1), single, usual);
 }
 
 static const Scalar *half_pixel_coordinate(const Resize *r, const Stretch *s, const Scalar *x)
@@ -88,7 +92,7 @@ static const Scalar *source_coordinate(const Resize *r, const Stretch *s, const 
     Context *cx = r->cx;
     const Scalar *x = real(r, output);
     const Scalar *last = real(r, index_add_int(cx, s->from, -1));
-    const Scalar *gaps = scalar_with(cx, OP_SUBTRACT, exact_size(r, s), 1);
+    const Scalar *gaps = scalar_with(cx, OP_SUBTRACT, aligned_size(r, s), 1);
     switch (r->transform) {
     case TRANSFORM_ASYMMETRIC:
         return unscale(r, s, x);

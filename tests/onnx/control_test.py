@@ -203,8 +203,8 @@ class Sequences(ModelTest):
 
     def test_a_dynamic_axis_splits_into_a_sequence(self):
         self.agree(
-            """g (float[2,n] x, int64 i) => (float[2] y, float[2,1] z) {
-                columns = SplitToSequence<axis = 1, keepdims = 0>(x)
+            """g (float[2,n] x, int64 i) => (float[2] y, float[2,1] z) <int64 one = {1}> {
+                columns = SplitToSequence<axis = 1, keepdims = 0>(x, one)
                 y = SequenceAt(columns, i)
                 kept = SplitToSequence<axis = 1>(x)
                 z = SequenceAt(kept, i)

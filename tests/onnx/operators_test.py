@@ -83,6 +83,9 @@ class Resizing(OperatorTest):
             self.check("Resize", x, None, reals(1, 1, 2, 3), **options)
 
     def test_fractional_scales(self):
+        for transformation, scales in (("align_corners", (1.5, 2.3)), ("pytorch_half_pixel", (0.3, 1.5))):
+            options = {"mode": "linear", "coordinate_transformation_mode": transformation}
+            self.check("Resize", floats(1, 1, 5, 7), None, reals(1, 1, *scales), **options)
         self.check("Resize", floats(1, 1, 10, 5), None, reals(1, 1, 0.7, 1.5), mode="linear")
         self.check(
             "Resize", floats(1, 1, 9, 9), None, reals(0.4, 0.5), mode="linear", antialias=1, axes=[3, 2]

@@ -137,7 +137,8 @@ static Node *translate_split(Translation *t)
     Node *x = onnx_input(t, 0);
     Node *split = onnx_optional(t, 1);
     int axis = onnx_axis(t, "axis", 0, rank_of(x));
-    bool keeps_axis = onnx_flag(t, "keepdims", true) || split;
+    /* The standard ignores keepdims beside a split, but PyTorch writes unbind with both, and a size of 1. */
+    bool keeps_axis = onnx_flag(t, "keepdims", true);
     if (split && rank_of(split))
         return node_tuple(t->b, onnx_split(t, x, axis, onnx_as_sizes(t, split, "the list of sizes")));
     int64_t size = split ? onnx_fixed_int(t, split, "the size of a part") : 1;
