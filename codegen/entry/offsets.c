@@ -137,9 +137,15 @@ static int64_t pack_in_order(Packer *p)
     return top;
 }
 
+/* A factor from 1.1 to about 3. Were it always the same, blocks that stick out together would never change
+ * places, and the rounds would go in circles. */
+static double promotion(int round, int turn)
+{
+    return 1.1 + (round * 7 + turn * 13) % 16 * 0.125;
+}
+
 int64_t extents_pack(Context *cx, Extent *extents, int count)
 {
-    const double promotion = 1.6;
     Packer p = {.extents = extents,
                 .count = count,
                 .stands_alone = NEW_ARRAY(cx, bool, count),
@@ -162,7 +168,7 @@ int64_t extents_pack(Context *cx, Extent *extents, int count)
         best = top < best ? top : best;
         for (int i = 0; i < count; i++)
             if (p.offsets[p.order[i].position] + extents[p.order[i].position].size > least)
-                p.order[i].key *= promotion;
+                p.order[i].key *= promotion(round, i);
     }
     return best;
 }
