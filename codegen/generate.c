@@ -36,6 +36,7 @@ Generated *program_generate(Context *cx, const Program *program, const Target *t
     generated->why_it_allocates = why_it_allocates(&p);
 
     Writer *w = &kernels.text;
+    generated->entry_offset = w->length;
     print_slots(&p, w);
     writer_bytes(w, p.functions.text, p.functions.length);
     print_exports(&p, w);

@@ -26,12 +26,20 @@ typedef struct KernelCall {
     bool finds_sizes; /* whether it is the part of a shape function that reads data */
 } KernelCall;
 
+/* A kernel's C function, which needs nothing else of the source. */
+typedef struct KernelText {
+    const char *head; /* from the result type to the parameter list */
+    const char *body;
+} KernelText;
+
 typedef struct Generated {
     const char *name;
     const Target *target;
     /* It includes nothing. Whoever builds it puts runtime/kernel.h in front, and defines MODEL_WEIGHTS as the
      * address of the weights, which is aligned to 64. Only functions that start with NAME_ are not static. */
     const char *source;
+    size_t entry_offset; /* the kernels come before this, and the rest of the source after it */
+    LIST(KernelText) kernel_texts;
     const char *header;
     LIST(PlacedWeight) weights;
     size_t weights_size;

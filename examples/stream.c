@@ -1,5 +1,5 @@
-/* Streams frames through a model with state, as an audio callback would: in static memory, with no allocation,
- * lock or system call.
+/* Streams frames through a model with state, as an audio callback would: in static memory, with no
+ * allocation, lock or system call.
  *
  *     ingot compile gate.relay -o gate.a
  *     cc -I. stream.c gate.a -lm -o stream

@@ -18,6 +18,9 @@ static const char link_flags[] =
     "-shared -Wl,-z,noexecstack,-z,relro,-z,now,-z,defs,-Bsymbolic,--gc-sections,"
     "--exclude-libs,ALL,--as-needed -lm";
 
+/* Each unit pays for parsing the runtime's headers again. */
+enum { KERNEL_BYTES_PER_UNIT = 24 << 10, UNIT_LIMIT = 4 };
+
 typedef struct Build {
     Context *cx;
     const Generated *generated;
@@ -53,11 +56,9 @@ static const char *put_weights(const Build *build)
     return weights_in_file(build->cx, name);
 }
 
-static Command compile_command(const Build *build, const char *weights, bool holds_runtime,
-                               const char *result)
+static Command compiler_command(const Build *build, const char *result)
 {
     Context *cx = build->cx;
-    const char *source = source_text(cx, build->generated, weights, holds_runtime);
     Command command = {0};
     if (strchr(build->cc, '/') && access(build->cc, X_OK) == 0) /* a path with spaces is one word */
         list_push(cx, &command, build->cc);
@@ -65,22 +66,56 @@ static Command compile_command(const Build *build, const char *weights, bool hol
         command_add_words(cx, &command, build->cc);
     command_add_words(cx, &command, compile_flags);
     command_add_words(cx, &command, build->generated->target->flags);
-    list_push(cx, &command, arena_format(cx, "-I%s", workshop_folder(build->workshop)));
-    list_push(cx, &command, put_file(build, "model.c", source, strlen(source)));
     list_push(cx, &command, "-o");
     list_push(cx, &command, result);
     return command;
 }
 
+/* Compiles the texts at once, and adds their objects to a later command. */
+static void compile(const Build *build, const char **texts, int count, Command *later)
+{
+    Context *cx = build->cx;
+    Command *commands = NEW_ARRAY(cx, Command, count);
+    for (int i = 0; i < count; i++) {
+        const char *object = workshop_path(build->workshop, arena_format(cx, "model%d.o", i));
+        commands[i] = compiler_command(build, object);
+        list_push(cx, &commands[i], arena_format(cx, "-I%s", workshop_folder(build->workshop)));
+        list_push(cx, &commands[i], "-c");
+        list_push(cx, &commands[i],
+                  put_file(build, arena_format(cx, "model%d.c", i), texts[i], strlen(texts[i])));
+        list_push(cx, later, object);
+    }
+    workshop_run(build->workshop, commands, count);
+}
+
+static void compile_with_runtime(const Build *build, const char *weights, Command *later)
+{
+    const char *text = source_text(build->cx, build->generated, weights);
+    compile(build, &text, 1, later);
+}
+
+/* It depends on the model alone, so that the result does not depend on the machine. */
+static int unit_count(const Generated *generated)
+{
+    size_t count = 1 + generated->entry_offset / KERNEL_BYTES_PER_UNIT;
+    return count < UNIT_LIMIT ? (int)count : UNIT_LIMIT;
+}
+
 static const char *link_shared_object(const Build *build, const char *weights)
 {
+    Context *cx = build->cx;
     const char *path = workshop_path(build->workshop, "model.so");
     const EmbeddedFile *archive = embedded_archive(build->generated->target);
-    Command command = compile_command(build, weights, !archive, path);
-    if (archive)
-        list_push(build->cx, &command, put_file(build, "runtime.a", archive->bytes, archive->size));
-    command_add_words(build->cx, &command, link_flags);
-    workshop_run(build->workshop, &command, 1);
+    Command link = compiler_command(build, path);
+    if (archive) {
+        int count = unit_count(build->generated);
+        compile(build, source_units(cx, build->generated, weights, count), count, &link);
+        list_push(cx, &link, put_file(build, "runtime.a", archive->bytes, archive->size));
+    } else {
+        compile_with_runtime(build, weights, &link);
+    }
+    command_add_words(cx, &link, link_flags);
+    workshop_run(build->workshop, &link, 1);
     return path;
 }
 
@@ -106,17 +141,12 @@ void cc_build_shared_object(Context *cx, const Generated *generated, const char 
 void cc_build_archive(Context *cx, const Generated *generated, const char *cc, Output *output)
 {
     Build build = begin(cx, generated, cc);
-    const char *object = workshop_path(build.workshop, "model.o");
-    Command compile = compile_command(&build, put_weights(&build), true, object);
-    list_push(cx, &compile, "-c");
-    workshop_run(build.workshop, &compile, 1);
-
     const char *path = workshop_path(build.workshop, "model.a");
     Command archive = {0};
     command_add_words(cx, &archive, tool(NULL, "AR", "ar"));
     list_push(cx, &archive, "rcsD");
     list_push(cx, &archive, path);
-    list_push(cx, &archive, object);
+    compile_with_runtime(&build, put_weights(&build), &archive);
     workshop_run(build.workshop, &archive, 1);
     copy_out(cx, path, output);
 }

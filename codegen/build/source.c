@@ -9,9 +9,10 @@
 
 enum { WORDS_PER_LINE = 6, WORD_DIGITS = 16, LINES_PER_WRITE = 1024 };
 
-/* A model uses only part of the runtime, and leaves fields zero on purpose. */
+/* A model uses only part of the runtime, and leaves fields zero on purpose. gcc takes its own pragma for an
+ * attribute that a second declaration lacks. */
 static const char *const idle_warnings[] = {"unused-function", "unused-parameter",
-                                            "missing-field-initializers", "overlength-strings"};
+                                            "missing-field-initializers", "overlength-strings", "attributes"};
 
 const char *weights_at_address(Context *cx, const void *address)
 {
@@ -47,13 +48,45 @@ static void write_runtime(Writer *w, const Target *target, bool holds_runtime)
     writer_bytes(w, runtime->bytes, runtime->size);
 }
 
-const char *source_text(Context *cx, const Generated *generated, const char *weights, bool holds_runtime)
+const char *source_text(Context *cx, const Generated *generated, const char *weights)
 {
     Writer w = {.cx = cx};
-    write_runtime(&w, generated->target, holds_runtime);
+    write_runtime(&w, generated->target, true);
     writer_line(&w, "%s\n#line 1 \"%s.c\"", weights, generated->name);
     writer_bytes(&w, generated->source, strlen(generated->source));
     return writer_text(&w);
+}
+
+static Writer *shortest(Writer *units, int count)
+{
+    Writer *least = units;
+    for (int i = 1; i < count; i++)
+        if (units[i].length < least->length)
+            least = &units[i];
+    return least;
+}
+
+/* Each kernel goes to the unit that has least so far, and the entry point to the first. */
+const char **source_units(Context *cx, const Generated *generated, const char *weights, int count)
+{
+    static const char linkage[] = "__attribute__((noinline, visibility(\"hidden\")))";
+    Writer *units = NEW_ARRAY(cx, Writer, count);
+    for (int i = 0; i < count; i++) {
+        units[i].cx = cx;
+        write_runtime(&units[i], generated->target, false);
+    }
+    for (int i = 0; i < generated->kernel_texts.count; i++) {
+        KernelText kernel = generated->kernel_texts.at[i];
+        writer_line(shortest(units, count), "%s %s%s", linkage, kernel.head, kernel.body);
+    }
+    for (int i = 0; i < generated->kernel_texts.count; i++)
+        writer_line(units, "%s %s;", linkage, generated->kernel_texts.at[i].head);
+    writer_line(units, "%s\n%s", weights, generated->source + generated->entry_offset);
+
+    const char **texts = NEW_ARRAY(cx, const char *, count);
+    for (int i = 0; i < count; i++)
+        texts[i] = writer_text(&units[i]);
+    return texts;
 }
 
 /* Compilers spend time and memory on each number, so the numbers are as wide as can be. */

@@ -9,8 +9,10 @@
 const char *weights_at_address(Context *cx, const void *address);
 const char *weights_in_file(Context *cx, const char *name);
 
-/* With holds_runtime it needs no archive, and only the model's own functions have external linkage. */
-const char *source_text(Context *cx, const Generated *generated, const char *weights, bool holds_runtime);
+/* It holds the runtime, and only the model's own functions have external linkage. */
+const char *source_text(Context *cx, const Generated *generated, const char *weights);
+/* Units that can be built at once, and then linked with the target's archive. */
+const char **source_units(Context *cx, const Generated *generated, const char *weights, int count);
 /* One C file that holds the runtime and the weights too. */
 void source_write_standalone(Context *cx, const Generated *generated, Output *output);
 

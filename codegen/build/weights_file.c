@@ -40,6 +40,8 @@ Generated *weights_set_apart(Context *cx, const Generated *generated, const char
     Generated *bare = arena_copy(cx, generated, sizeof *generated);
     bare->weights.count = 0;
     bare->weights_size = 0;
-    bare->source = arena_format(cx, "%s%s", describe_file(cx, header, file_name), generated->source);
+    bare->source =
+        arena_format(cx, "%.*s%s%s", (int)generated->entry_offset, generated->source,
+                     describe_file(cx, header, file_name), generated->source + generated->entry_offset);
     return bare;
 }

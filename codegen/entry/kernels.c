@@ -105,6 +105,9 @@ static KernelCode *share_code(Kernels *kernels, const Kernel *kernel, bool finds
     writer_add(&kernels->text, "MODEL_APART int %s", code->name);
     writer_bytes(&kernels->text, body.text, body.length);
     writer_end_line(&kernels->text);
+    const char *brace = strchr(body.text, '{');
+    const char *head = arena_format(cx, "int %s%.*s", code->name, (int)(brace - body.text), body.text);
+    list_push(cx, &kernels->generated->kernel_texts, (KernelText){head, brace});
     return code;
 }
 
