@@ -35,12 +35,13 @@ typedef double element_f64;
 
 #define BOTH_WAYS(X, a, b) X(a, b) X(b, a)
 /* There are also i8_as_bool and u8_as_bool, which compare with zero so that a bool is always 0 or 1. */
-#define REINTERPRETATIONS(X)                                                                            \
-    X(bool, i8)                                                                                         \
-    X(bool, u8)                                                                                         \
-    BOTH_WAYS(X, i8, u8) BOTH_WAYS(X, i16, u16) BOTH_WAYS(X, i16, f16) BOTH_WAYS(X, i16, bf16)          \
-        BOTH_WAYS(X, u16, f16) BOTH_WAYS(X, u16, bf16) BOTH_WAYS(X, f16, bf16) BOTH_WAYS(X, i32, u32)   \
-            BOTH_WAYS(X, i32, f32) BOTH_WAYS(X, u32, f32) BOTH_WAYS(X, i64, u64) BOTH_WAYS(X, i64, f64) \
-                BOTH_WAYS(X, u64, f64)
+/* clang-format off */
+#define REINTERPRETATIONS(X) \
+    X(bool, i8) X(bool, u8) BOTH_WAYS(X, i8, u8) \
+    BOTH_WAYS(X, i16, u16) BOTH_WAYS(X, i16, f16) BOTH_WAYS(X, i16, bf16) \
+    BOTH_WAYS(X, u16, f16) BOTH_WAYS(X, u16, bf16) BOTH_WAYS(X, f16, bf16) \
+    BOTH_WAYS(X, i32, u32) BOTH_WAYS(X, i32, f32) BOTH_WAYS(X, u32, f32) \
+    BOTH_WAYS(X, i64, u64) BOTH_WAYS(X, i64, f64) BOTH_WAYS(X, u64, f64)
+/* clang-format on */
 
 #endif

@@ -5,6 +5,7 @@
 #include "runtime/model.h"
 #include "runtime/routine/routine.h"
 #include "runtime/sort.h"
+#include "runtime/span/span.h"
 #include "runtime/work.h"
 
 #endif

@@ -4,6 +4,26 @@
 # Each file becomes one member of an archive, and libtcc links members whole, so keep them fine-grained.
 runtime_sources = files(
   'sort.c',
+  'span/strip/activations.c',
+  'span/strip/arithmetic.c',
+  'span/strip/blocks.c',
+  'span/strip/conditions.c',
+  'span/strip/doubles.c',
+  'span/strip/float_casts.c',
+  'span/strip/float_totals.c',
+  'span/strip/frame.c',
+  'span/strip/indexed.c',
+  'span/strip/integer_casts.c',
+  'span/strip/integers16.c',
+  'span/strip/integers32.c',
+  'span/strip/integers64.c',
+  'span/strip/integers8.c',
+  'span/strip/logarithms.c',
+  'span/strip/move.c',
+  'span/strip/other_totals.c',
+  'span/strip/quotients.c',
+  'span/strip/scalars.c',
+  'span/strip/trigonometry.c',
   'routine/convolution.c',
   'routine/dots.c',
   'routine/lanes.c',
@@ -60,6 +80,10 @@ foreach name, flags : instruction_sets
 endforeach
 
 sources += files('cpu.c', 'pool.c')
+precompiled = custom_target(output: 'precompiled.i', input: 'span/precompiled.h', depfile: 'precompiled.d',
+  command: [cc.cmd_array(), '-E', '-P', '-D__TINYC__', '-I' + meson.project_source_root(),
+    '-MD', '-MQ', '@OUTPUT@', '-MF', '@DEPFILE@', '-imacros', files('span/catalogue.h'), '@INPUT@', '-o', '@OUTPUT@'])
+
 sources += custom_target(output: 'embedded.c', depfile: 'embedded.d',
-  input: [runtime_archives, runtime_baseline_sources, runtime_sources, files('freestanding.h')],
+  input: [runtime_archives, precompiled, runtime_baseline_sources, runtime_sources, files('freestanding.h')],
   command: [find_program('../scripts/embed.py'), meson.project_source_root(), '@OUTPUT@', '@DEPFILE@', '@INPUT@'])

@@ -1,7 +1,7 @@
 /* The operations of runtime/operations.h on single elements: OP_T, FROM_to_TO and FROM_as_TO.
  *
  * Every one is total and free of undefined behaviour; docs/numerics.md states the results. libtcc does not
- * read this file: it calls copies that runtime/span/scalars.c compiles ahead of time. */
+ * read this file: it calls copies that runtime/span/strip/scalars.c compiles ahead of time. */
 #ifndef RUNTIME_SCALAR_H
 #define RUNTIME_SCALAR_H
 

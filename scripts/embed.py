@@ -75,11 +75,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("root", "output", "depfile"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("inputs", type=Path, nargs="+", help="archives, sources and headers")
+    parser.add_argument("inputs", type=Path, nargs="+", help="archives, sources, headers and expanded headers")
     args = parser.parse_args()
     root = args.root.resolve()
     archives = [path.resolve() for path in args.inputs if path.suffix == ".a"]
-    sources = [str(path.resolve().relative_to(root)) for path in args.inputs if path.suffix != ".a"]
+    sources = [str(path.resolve().relative_to(root)) for path in args.inputs if path.suffix in (".c", ".h")]
+    built = [path.resolve() for path in args.inputs if path.suffix in (".a", ".i")]
     defined = symbols(archives, "--defined-only")
     imports = symbols(archives, "--undefined-only") - defined
 
@@ -92,7 +93,7 @@ def main() -> None:
             amalgam.add(name)
     texts["definitions.h"] = made_private(amalgam.text(), defined)
 
-    files = {path.name: path for path in archives} | {name: root / name for name in sorted(headers)}
+    files = {path.name: path for path in built} | {name: root / name for name in sorted(headers)}
     for name, text in texts.items():
         files[name] = args.output.resolve().with_name(name)
         files[name].write_text(text, encoding="utf-8")

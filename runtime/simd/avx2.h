@@ -153,6 +153,11 @@ VECTOR_INLINE vector_mask vector_not_equal(vector a, vector b)
     return a != b;
 }
 
+VECTOR_INLINE vector_mask vector_unordered(vector a, vector b)
+{
+    return (vector_mask)_mm256_cmp_ps(a, b, _CMP_UNORD_Q);
+}
+
 VECTOR_INLINE vector_mask ivector_less(ivector a, ivector b)
 {
     return a < b;

@@ -54,6 +54,13 @@ VECTOR_INLINE vector vector_max(vector a, vector b)
     return _mm512_max_ps(a, b);
 }
 
+#define VECTOR_HAS_SCALE
+/* a 2^n, for whole n. */
+VECTOR_INLINE vector vector_scale_natively(vector a, vector n)
+{
+    return _mm512_scalef_ps(a, n);
+}
+
 VECTOR_INLINE vector vector_sqrt(vector a)
 {
     return _mm512_sqrt_ps(a);
@@ -124,6 +131,11 @@ VECTOR_INLINE vector_mask vector_equal(vector a, vector b)
 VECTOR_INLINE vector_mask vector_not_equal(vector a, vector b)
 {
     return _mm512_cmp_ps_mask(a, b, _CMP_NEQ_UQ);
+}
+
+VECTOR_INLINE vector_mask vector_unordered(vector a, vector b)
+{
+    return _mm512_cmp_ps_mask(a, b, _CMP_UNORD_Q);
 }
 
 VECTOR_INLINE vector_mask ivector_less(ivector a, ivector b)

@@ -60,6 +60,11 @@ VECTOR_INLINE vector_mask vector_not_equal(vector a, vector b)
     return a != b;
 }
 
+VECTOR_INLINE vector_mask vector_unordered(vector a, vector b)
+{
+    return (a != a) | (b != b);
+}
+
 VECTOR_INLINE vector_mask ivector_less(ivector a, ivector b)
 {
     return a < b;

@@ -54,6 +54,8 @@ VECTOR_INLINE vector_mask vector_less(vector a, vector b);
 VECTOR_INLINE vector_mask vector_less_equal(vector a, vector b);
 VECTOR_INLINE vector_mask vector_equal(vector a, vector b);
 VECTOR_INLINE vector_mask vector_not_equal(vector a, vector b);
+/* Where either is NaN. */
+VECTOR_INLINE vector_mask vector_unordered(vector a, vector b);
 VECTOR_INLINE vector_mask ivector_less(ivector a, ivector b);
 VECTOR_INLINE vector_mask ivector_equal(ivector a, ivector b);
 VECTOR_INLINE int vector_any(vector_mask mask);
@@ -91,6 +93,23 @@ VECTOR_INLINE void vector_store_up_to(float *address, vector a, int64_t count)
         vector_store(address, a);
     else
         vector_store_partial(address, a, (int)count);
+}
+
+/* address[0], address[step], ... in the first count lanes, for count in 1..VECTOR_LANES. */
+VECTOR_INLINE vector vector_load_strided(const float *address, int64_t step, int count)
+{
+    if (step == 1)
+        return vector_load_up_to(address, count);
+    if (step == 0)
+        return vector_broadcast(*address);
+    if (step == 2 && count == VECTOR_LANES)
+        return vector_load_even(address);
+    vector a = {0};
+    VECTOR_UNROLL
+    for (int lane = 0; lane < VECTOR_LANES; lane++)
+        if (lane < count)
+            a[lane] = address[lane * step];
+    return a;
 }
 
 VECTOR_INLINE vector vector_zero(void)

@@ -1,0 +1,4 @@
+/* Operations on strips of 8-bit integers. */
+#include "runtime/span/strip/blocks.h"
+
+INTEGER_FUNCTIONS(8)
