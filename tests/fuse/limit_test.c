@@ -1,10 +1,7 @@
 /* The argument limit, and the size of programs that fusion copes with. */
-#include "fuse/signature.h"
 #include "ir/support/writer.h"
 #include "tests/fuse/random_program.h"
 #include "tests/fuse/trial.h"
-
-#include <stdlib.h>
 
 static Writer source;
 
@@ -20,18 +17,6 @@ static void end(void)
 }
 
 TestSuite(limits, .init = begin, .fini = end);
-
-static int most_args(const Trial *trial)
-{
-    int most = 0;
-    NodeList nodes = trial->program->main->nodes;
-    for (int i = 0; i < nodes.count; i++)
-        if (nodes.at[i]->kind == NODE_PRIMITIVE && !nodes.at[i]->blocks[0]->reshape_only) {
-            const Signature signature = signature_of(trial->cx, nodes.at[i]->blocks[0]);
-            most = signature_count(&signature) > most ? signature_count(&signature) : most;
-        }
-    return most;
-}
 
 /* A program that gives op all of its count inputs, each with that shape. */
 static const char *joining(const char *op, int count, const char *shape)
@@ -52,7 +37,7 @@ Test(limits, a_tensor_counts_once_and_a_scalar_constant_not_at_all)
     const char *text = "def @main(%x: Tensor[(3), float32]) { add(multiply(%x, %x), maximum(%x, 2f)) }";
     EXPECT_GROUPS("multiply maximum add", text, FUSE_RELAY, .max_args = 3);
     Trial trial = trial_run((Trial){text, FUSE_RELAY});
-    cr_expect_eq(most_args(&trial), 2);
+    cr_expect_eq(trial_most_args(&trial), 2);
 }
 
 Test(limits, a_size_counts_once_beside_the_pointers)
@@ -70,9 +55,9 @@ Test(limits, wide_joins_are_split_to_fit)
     for (FuseMode mode = FUSE_FULL; mode <= FUSE_NONE; mode++)
         for (int limit = 4; limit <= 12; limit += 4) {
             Trial trial = trial_run((Trial){joining("concatenate", 23, "n, 2"), mode, limit});
-            cr_expect_eq(most_args(&trial), limit);
+            cr_expect_eq(trial_most_args(&trial), limit);
             trial = trial_run((Trial){joining("stack", 23, "3, 2"), mode, limit});
-            cr_expect_eq(most_args(&trial), limit);
+            cr_expect_eq(trial_most_args(&trial), limit);
         }
 }
 
@@ -81,7 +66,7 @@ Test(limits, a_wide_split_becomes_slices)
     const char *text = "def @main(%x: Tensor[(2, 18), float32]) { split(%x, indices_or_sections=9, axis=1) }";
     for (FuseMode mode = FUSE_FULL; mode <= FUSE_NONE; mode++) {
         Trial trial = trial_run((Trial){text, mode, .max_args = 4});
-        cr_expect_leq(most_args(&trial), 4);
+        cr_expect_leq(trial_most_args(&trial), 4);
     }
 }
 
@@ -126,18 +111,6 @@ Test(limits, thousands_of_diamonds_fill_groups_to_the_depth_limit)
     }
 }
 
-/* The limit that a failure asks for, which must be tight. */
-static int least_limit(Trial failed)
-{
-    const char *words = "the least that would do is ";
-    cr_assert_not_null(strstr(failed.error, words), "%s\nin %s", failed.error, failed.text);
-    int least = (int)strtol(strstr(failed.error, words) + strlen(words), NULL, 10);
-    cr_assert_not_null(
-        trial_attempt((Trial){failed.text, failed.mode, least - 1, .skip_running = true}).error,
-        "%d would do in mode %d for %s", least - 1, failed.mode, failed.text);
-    return least;
-}
-
 Test(limits, random_programs_keep_their_results_under_any_limits)
 {
     for (uint64_t seed = 0; seed < 150; seed++) {
@@ -147,8 +120,8 @@ Test(limits, random_programs_keep_their_results_under_any_limits)
             int depth = random_below(&state, 3) ? 0 : 1 + random_below(&state, 8);
             Trial trial = trial_attempt((Trial){text, mode, 3 + random_below(&state, 14), depth});
             if (trial.error)
-                trial = trial_run((Trial){text, mode, least_limit(trial), depth});
-            cr_assert_leq(most_args(&trial), trial.max_args, "%s", text);
+                trial = trial_run((Trial){text, mode, trial_least_limit(&trial), depth});
+            cr_assert_leq(trial_most_args(&trial), trial.max_args, "%s", text);
         }
         trials_end();
     }

@@ -2,12 +2,13 @@
 #include "tests/fuse/trial.h"
 
 #include "frontend/read.h"
+#include "fuse/report.h"
 #include "ir/passes/build.h"
 #include "ir/passes/simplify.h"
 #include "ir/support/writer.h"
 
 #include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
 enum { TRIAL_LIMIT = 64 };
 
@@ -158,4 +159,24 @@ const char *trial_failure(Trial *trial)
 void expect_contains(const char *text, const char *part, int line)
 {
     cr_expect(text && strstr(text, part), "line %d: no \"%s\" in: %s", line, part, text ? text : "(nothing)");
+}
+
+static int number_after(const char *text, const char *words)
+{
+    cr_assert_not_null(strstr(text, words), "no \"%s\" in: %s", words, text);
+    return (int)strtol(strstr(text, words) + strlen(words), NULL, 10);
+}
+
+int trial_most_args(const Trial *trial)
+{
+    return number_after(fusion_reasons(trial->cx, trial->program, (Refusals){0}), "most arguments: ");
+}
+
+int trial_least_limit(const Trial *failed)
+{
+    int least = number_after(failed->error, "the least that would do is ");
+    cr_assert_not_null(
+        trial_attempt((Trial){failed->text, failed->mode, least - 1, .skip_running = true}).error,
+        "%d would do in mode %d for %s", least - 1, failed->mode, failed->text);
+    return least;
 }

@@ -34,6 +34,10 @@ Trial trial_attempt(Trial trial);
 Trial trial_run(Trial trial);
 /* The message with which the transformed program fails on the inputs, or NULL. */
 const char *trial_failure(Trial *trial);
+/* The most counted parameters of a kernel. */
+int trial_most_args(const Trial *trial);
+/* The argument limit that a failed trial asks for. The test fails if a lower one would do. */
+int trial_least_limit(const Trial *failed);
 /* Ends every trial so far. */
 void trials_end(void);
 
