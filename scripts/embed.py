@@ -9,10 +9,13 @@ from pathlib import Path
 
 INCLUDE = re.compile(r'\s*#\s*include "([^"]+)"')
 GUARD = re.compile(r"^#ifndef (\w+_H)\n#define \1$", re.MULTILINE)
-DECLARATION = re.compile(r"^(?:extern )?(?!static)(\w[\w *]*?\b(\w+)[(\[])", re.MULTILINE)
+DECLARATION = re.compile(r"^(?:extern )?(?!static|\w*INLINE)(\w[\w *]*?\b(\w+)[(\[])", re.MULTILINE)
 KERNEL_HEADER = "runtime/kernel.h"
 # The operations on strips serve only code that libtcc compiles.
 STRIPS = "runtime/span/"
+
+# The branches of #if that enclose a line, each by the line that opens it.
+Branches = tuple[int, ...]
 
 
 class Amalgam:
@@ -22,21 +25,24 @@ class Amalgam:
         self.root = root
         self.lines: list[str] = []
         self.files: set[str] = set()
-        self.settled: set[str] = set()  # guarded headers that were included whatever the conditions
+        self.included: set[tuple[str, Branches]] = set()
 
-    def add(self, name: str, depth: int = 0) -> None:
-        if name in self.settled:
+    def add(self, name: str, branches: Branches = ()) -> None:
+        """A guarded header is left out if it is already in one of the branches that enclose this place."""
+        if any((name, branches[:depth]) in self.included for depth in range(len(branches) + 1)):
             return
         text = (self.root / name).read_text(encoding="utf-8")
         self.files.add(name)
-        if GUARD.search(text):
-            if depth == 0:
-                self.settled.add(name)
-            depth -= 1
+        guard = GUARD.search(text)
+        if guard:
+            self.included.add((name, branches))
         for line in text.splitlines():
-            depth += line.startswith("#if") - line.startswith("#endif")
-            if included := INCLUDE.match(line):
-                self.add(included[1], depth)
+            if line.startswith(("#el", "#endif")):
+                branches = branches[:-1]
+            if line.startswith(("#el", "#if")) and not (guard and line == f"#ifndef {guard[1]}"):
+                branches += (len(self.lines),)
+            if header := INCLUDE.match(line):
+                self.add(header[1], branches)
             else:
                 self.lines.append(line)
 
@@ -75,7 +81,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("root", "output", "depfile"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("inputs", type=Path, nargs="+", help="archives, sources, headers and expanded headers")
+    parser.add_argument(
+        "inputs", type=Path, nargs="+", help="archives, sources, headers and expanded headers"
+    )
     args = parser.parse_args()
     root = args.root.resolve()
     archives = [path.resolve() for path in args.inputs if path.suffix == ".a"]
