@@ -35,8 +35,8 @@ const Tensor *kernels_constant(Kernels *kernels, const Node *constant)
         return tensor;
     if (!kernels->options.invents_constants)
         fail_at(cx, constant->origin, INGOT_ERROR_MODEL,
-                "the constant %s%s%s has no data in the model, which can therefore be shown and timed but "
-                "not run",
+                "the constant %s%s%s has no data: printed without its metadata, the model can be "
+                "shown and timed but not run",
                 constant->name ? constant->name : "", constant->name ? ": " : "",
                 type_text(cx, constant->type, NULL));
     if (!map_get(&kernels->tensors, tensor))
