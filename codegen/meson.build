@@ -22,9 +22,11 @@ sources += files(
 )
 
 sources += files(
+  'routine/attention.c',
   'routine/convolution.c',
   'routine/planner.c',
   'routine/product.c',
+  'routine/recurrent.c',
   'routine/routine_call.c',
   'routine/weights.c',
   'routine/winograd.c',

@@ -182,7 +182,7 @@ static bool fuse(Epilogue *e, Phase *phase, Phase *reader)
     substitution_replace(&s, e->sum, written);
     e->nest = reader->nests.at[0] = nest_substitute(&s, e->nest);
 
-    Nest *regional = nest_over_region(e, phase);
+    Nest *regional = routine_gives_regions(request->routine) ? nest_over_region(e, phase) : NULL;
     if (regional)
         list_push(cx, &phase->nests, regional);
     return regional != NULL;

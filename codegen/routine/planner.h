@@ -8,12 +8,13 @@
 typedef struct Planner {
     bool (*is_tuned)(const Stage *stage); /* NULL for always */
     bool finishes;
+    bool (*gives_regions)(const Routine *routine); /* NULL for always */
     bool (*reads)(Context *cx, const Routine *routine, int operand, const View *view);
     bool (*writes)(Context *cx, const Routine *routine, const View *view);
     RoutineCall (*choose)(Context *cx, const RoutineRequest *request);
 } Planner;
 
-extern const Planner product_planner, convolution_planner;
+extern const Planner product_planner, convolution_planner, attention_planner, recurrent_planner;
 
 /* The least that the processors we tune for have, in floats. */
 enum { FIRST_CACHE_FLOATS = 8 * 1024, SECOND_CACHE_FLOATS = 128 * 1024 };

@@ -4,6 +4,8 @@
 static const Planner *const planners[ROUTINE_RECURRENT + 1] = {
     [ROUTINE_PRODUCT] = &product_planner,
     [ROUTINE_CONVOLUTION] = &convolution_planner,
+    [ROUTINE_ATTENTION] = &attention_planner,
+    [ROUTINE_RECURRENT] = &recurrent_planner,
 };
 
 bool routine_is_tuned(const Stage *stage)
@@ -20,6 +22,11 @@ bool routine_is_tuned(const Stage *stage)
 bool routine_finishes(const Routine *routine)
 {
     return planners[routine->kind]->finishes;
+}
+
+bool routine_gives_regions(const Routine *routine)
+{
+    return !planners[routine->kind]->gives_regions || planners[routine->kind]->gives_regions(routine);
 }
 
 bool routine_reads(Context *cx, const Routine *routine, int operand, const View *view)

@@ -65,6 +65,8 @@ typedef struct RoutineCall {
 bool routine_is_tuned(const Stage *stage);
 /* Whether it applies a bias, a residual and a clamp itself. */
 bool routine_finishes(const Routine *routine);
+/* Whether what each task finishes is a Region. If not, an epilogue must wait for all the tasks. */
+bool routine_gives_regions(const Routine *routine);
 /* Whether it can read an operand, or write its result and read a residual, where they lie. Both hold for
  * every dense row-major view, which is what the kernel supplies otherwise. */
 bool routine_reads(Context *cx, const Routine *routine, int operand, const View *view);

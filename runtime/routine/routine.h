@@ -92,4 +92,45 @@ typedef struct Winograd {
 int64_t winograd_tasks(const Winograd *call);
 Region winograd_run(Winograd *call, int64_t task, char *scratch);
 
+typedef struct AttentionSteps {
+    int64_t batch, head, row, column;
+} AttentionSteps;
+
+/* For each batch and head: softmax(scale * query[queries, depth] key[keys, depth]^T + mask[queries, keys])
+ * times value[keys, columns]. The mask is optional, and the result's columns are adjacent. */
+typedef struct Attention {
+    const float *query, *key, *value, *mask;
+    float *result;
+    AttentionSteps query_steps, key_steps, value_steps, mask_steps, result_steps;
+    int64_t batch, heads, queries, keys, depth, columns;
+    float scale;
+    int task_queries, key_chunk, value_columns;
+} Attention;
+
+int64_t attention_tasks(const Attention *call);
+Region attention_run(const Attention *call, int64_t task, char *scratch);
+
+typedef enum RecurrentCell {
+    RECURRENT_TANH,
+    RECURRENT_LSTM,
+    RECURRENT_GRU,
+    RECURRENT_GRU_RESET_LAST
+} RecurrentCell;
+
+/* inputs[times, batch, gates * units] and initial[batch, state] give result[times, batch, state], as in
+ * ir/routine.h. The last axis of each is contiguous. weights is [units, gates * units], or if packed [vector
+ * of units][units][gates][lanes]. */
+typedef struct Recurrent {
+    const float *inputs, *weights, *initial, *reset_bias;
+    float *result;
+    int64_t times, batch, units;
+    int64_t input_time_step, input_batch_step, weight_step, initial_step, result_time_step, result_batch_step;
+    RecurrentCell cell;
+    int reversed, packed, alternates;
+} Recurrent;
+
+int64_t recurrent_tasks(const Recurrent *call);
+/* The region means nothing where the batch is over 1, since a task's rows are then not adjacent. */
+Region recurrent_run(const Recurrent *call, int64_t task, char *scratch);
+
 #endif

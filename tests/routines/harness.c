@@ -124,16 +124,6 @@ void trial_result(Trial *trial, Shape shape)
         request->high = 2;
 }
 
-/* Where a field lies in its structure. An array's members have the subscript [%d]. */
-typedef struct Member {
-    const char *name;
-    size_t offset, size, array_step;
-} Member;
-
-#define MEMBER(Type, name)                                     \
-    {                                                          \
-#name, offsetof(Type, name), sizeof(((Type *)0)->name) \
-    }
 #define ELEMENT(Type, array, name)                                                                          \
     {                                                                                                       \
 #array "[%d]." #name, offsetof(Type, array[0].name), sizeof(int64_t), sizeof(((Type *)0)->array[0]) \
@@ -173,6 +163,8 @@ typedef union Argument {
     Convolution convolution;
     Winograd winograd;
     Strassen strassen;
+    Attention attention;
+    Recurrent recurrent;
 } Argument;
 
 static Member find_member(const Member *members, const char *name)
@@ -197,6 +189,8 @@ static bool calls(const Trial *trial, const char *function)
 static Member member_for(const Trial *trial, const char *name)
 {
     static const char direct[] = "direct.";
+    if (trial->callee)
+        return find_member(trial->callee->members, name);
     if (calls(trial, "strassen"))
         return find_member(product_members, name + strlen("plain."));
     if (calls(trial, "winograd"))
@@ -233,6 +227,8 @@ static void set_field(const Trial *trial, const Field *field, Argument *argument
 
 static int64_t count_tasks(const Trial *trial, const Argument *argument)
 {
+    if (trial->callee)
+        return trial->callee->tasks(argument);
     if (calls(trial, "product"))
         return product_tasks(&argument->product);
     if (calls(trial, "winograd"))
@@ -244,6 +240,8 @@ static int64_t count_tasks(const Trial *trial, const Argument *argument)
 
 static Region run_task(const Trial *trial, Argument *argument, int64_t task, char *scratch)
 {
+    if (trial->callee)
+        return trial->callee->run(argument, task, scratch);
     if (calls(trial, "product"))
         return product_run(&argument->product, task, scratch);
     if (calls(trial, "winograd"))
@@ -270,7 +268,9 @@ static float *run_tasks(Trial *trial, const char *name)
     float *actual = NEW_ARRAY(trial->cx, float, count + 1);
     int64_t finished = 0;
     for (int64_t task = 0; task < count_tasks(trial, &argument); task++) {
-        const Region region = run_task(trial, &argument, task, scratch);
+        Region region = run_task(trial, &argument, task, scratch);
+        if (!routine_gives_regions(&trial->routine))
+            region = (Region){0, task + 1 == count_tasks(trial, &argument) ? count / columns : 0, 0, columns};
         for (int64_t i = 0; i < region.rows * region.columns; i++, finished++) {
             const int64_t number =
                 (region.row + i / region.columns) * columns + region.column + i % region.columns;

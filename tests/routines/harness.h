@@ -3,13 +3,33 @@
 #define TESTS_ROUTINES_HARNESS_H
 
 #include "codegen/routine/routine_call.h"
+#include "runtime/work.h"
 
 struct Buffer {
     float *at;
     int64_t count;
 };
 
+/* Where a field lies in its structure. An array's members have the subscript [%d]. */
+typedef struct Member {
+    const char *name;
+    size_t offset, size, array_step;
+} Member;
+
+#define MEMBER(Type, name)                                     \
+    {                                                          \
+#name, offsetof(Type, name), sizeof(((Type *)0)->name) \
+    }
+
+/* How to call a routine that the harness does not know by name. */
+typedef struct Callee {
+    const Member *members;
+    int64_t (*tasks)(const void *argument);
+    Region (*run)(const void *argument, int64_t task, char *scratch);
+} Callee;
+
 typedef struct Trial {
+    const Callee *callee;
     Context *cx;
     uint64_t random;
     Routine routine;
