@@ -187,7 +187,7 @@ static void choose_method(Context *cx, ConvolutionPlan *plan)
     }
     if (groups_fit_lanes(plan)) {
         const int64_t vectors = size_parts(plan->groups * plan->outputs, target->lanes);
-        const double step = plan->inputs == 1 && plan->outputs == 1 ? 0.6 : 1.3;
+        const double step = plan->inputs == 1 && plan->outputs == 1 ? 0.6 : 1.8;
         consider(plan, has_sliding_kernel(plan) ? METHOD_SLIDING : METHOD_LANES, vectors * target->lanes,
                  (double)vectors * (depth + 2) * step);
     }

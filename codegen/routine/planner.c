@@ -139,5 +139,5 @@ int tiles_choose_panel(const Target *target, int64_t rows, int64_t columns)
 double dots_cost(const Target *target, int64_t rows, int64_t columns, int64_t segments, int64_t depth)
 {
     const double steps = (double)segments * (double)size_parts(depth, target->lanes);
-    return (double)rows * (double)columns * (0.6 * steps + DOT_REDUCTION_CYCLES);
+    return (double)rows * (double)columns * (0.75 * steps + DOT_REDUCTION_CYCLES);
 }

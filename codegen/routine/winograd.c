@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum {
-    GROUP_MOST_TILES = 64,
+
     GROUP_LEAST_TILES = 16,
     CHUNK_LIMIT = 128,
     SHORT_CHUNK = 64,
@@ -39,7 +39,7 @@ static int64_t phase_taps(const PlannedAxis *axis)
 
 static bool is_eligible(const ConvolutionPlan *direct)
 {
-    if (direct->method != METHOD_PACKED_TILES || direct->groups > 1 || direct->transposed ||
+    if (!direct->request->operands[1].packable || direct->groups > 1 || direct->transposed ||
         direct->inputs < 2 || !direct->outputs || direct->taps < 2)
         return false;
     for (int a = 0; a < direct->rank; a++) {
@@ -85,7 +85,7 @@ static void size_groups(const ConvolutionPlan *direct, WinogradPlan *plan)
     }
     const int64_t tile_floats = plan->points[0] * plan->points[1] * (plan->depth + 3 * direct->target->lanes);
     const int64_t limit =
-        size_max(GROUP_LEAST_TILES, size_min(GROUP_MOST_TILES, 3 * SECOND_CACHE_FLOATS / tile_floats));
+        size_max(GROUP_LEAST_TILES, size_min(WINOGRAD_GROUP_LIMIT, 3 * SECOND_CACHE_FLOATS / tile_floats));
     const int64_t band_tiles = tiles[0] * direct->axes[1].dilation;
     const int64_t bands = size_parts(tiles[1], direct->axes[1].dilation) * image_count(direct);
     plan->tiles = tiles[0] * tiles[1] * image_count(direct);
@@ -161,6 +161,19 @@ static int64_t choose_task_panels(const ConvolutionPlan *direct, const WinogradP
     return size_min(panels, (int64_t)ceil(TASK_LEAST_CYCLES / panel_cycles));
 }
 
+/* Dynamic sizes may leave too few tiles to pay for transforming the weights. */
+static int64_t least_tiles(const ConvolutionPlan *direct, WinogradPlan plan)
+{
+    const int64_t planned = plan.group_tiles;
+    double tile_cost = direct->pixel_cost;
+    for (int a = 0; a < 2; a++)
+        tile_cost *= (double)(plan.points[a] - phase_taps(&direct->axes[a]) + 1);
+    plan.tiles = plan.group_tiles = 1;
+    while (plan.group_tiles < planned && winograd_cost(direct, &plan) > tile_cost)
+        plan.group_tiles++;
+    return plan.group_tiles;
+}
+
 /* Tasks are cut along the second axis, so that is where a lone filtered axis goes. */
 static void prefer_second_axis(Context *cx, ConvolutionPlan *direct)
 {
@@ -185,10 +198,12 @@ bool winograd_choose(Context *cx, const ConvolutionPlan *original, RoutineCall *
 
     *call = (RoutineCall){.structure = "Winograd", .function = "winograd"};
     const CallBuilder b = {cx, call};
+    direct.method = METHOD_PACKED_TILES;
     direct.panel_columns = plan.panel_columns;
     convolution_add_fields(call_member(b, "direct."), &direct);
     call_int(b, "points[0]", plan.points[0]);
     call_int(b, "points[1]", plan.points[1]);
+    call_int(b, "least_tiles", least_tiles(&direct, plan));
     call_int(b, "group_tiles", plan.group_tiles);
     call_int(b, "depth_chunk", plan.depth_chunk);
     call_int(b, "task_bands", plan.task_bands);

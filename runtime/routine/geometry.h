@@ -10,9 +10,10 @@
 
 enum {
     CACHE_LINE_BYTES = 64,
-    TILE_HEIGHT_LIMIT = 8, /* each row takes a general register */
-    TILE_WIDTH_LIMIT = 8,  /* in vectors, for a tile of one row */
-    TASK_ROW_GRAIN = 12,   /* whole tiles at the heights that matter */
+    TILE_HEIGHT_LIMIT = 8,     /* each row takes a general register */
+    TILE_WIDTH_LIMIT = 8,      /* in vectors, for a tile of one row */
+    TASK_ROW_GRAIN = 12,       /* whole tiles at the heights that matter */
+    WINOGRAD_GROUP_LIMIT = 64, /* in tiles */
     DOT_WIDTH_LIMIT = 4,
 
     STRASSEN_PARTS = 4,

@@ -85,6 +85,7 @@ Region convolution_run(const Convolution *call, int64_t task, char *scratch);
 typedef struct Winograd {
     Convolution direct; /* ungrouped, not transposed, and with METHOD_PACKED_TILES */
     int points[2];      /* the size of a transformed tile */
+    int least_tiles;    /* a task with fewer is done directly */
     int group_tiles, depth_chunk, task_bands, task_panels;
     int64_t prepared;
 } Winograd;

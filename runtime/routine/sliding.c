@@ -6,24 +6,30 @@
 
 enum { SLIDING_MOST_PIXELS = 8, SLIDING_MOST_TAPS = 7 };
 
-/* The inputs that exist are numbers [begin, end) of those under the tile. Only its ends can lack any. */
-VECTOR_INLINE void sliding_accumulate(const MatrixBlock *block, int64_t offset, int64_t column, int64_t begin,
-                                      int64_t end, vector *sums, int pixels, int taps, int stride)
+/* Where a tile of pixels starts in each tensor, and which of the inputs under it exist: only its ends can
+ * lack any. */
+typedef struct SlidingTile {
+    int64_t left, result, residual;
+    int64_t begin, end;
+} SlidingTile;
+
+VECTOR_INLINE void sliding_accumulate(const MatrixBlock *block, const float *left, const float *right,
+                                      SlidingTile tile, vector *sums, int pixels, int taps, int stride)
 {
     const int span = (pixels - 1) * stride + taps;
-    const int64_t step = block->left_row_step;
-    for (int64_t s = 0; s < block->segment_count; s++) {
-        vector weights[SLIDING_MOST_TAPS];
-        const float *right = block->right + block->segments[s].right + column;
+    vector weights[SLIDING_MOST_TAPS];
+    VECTOR_UNROLL
+    for (int t = 0; t < taps; t++)
+        weights[t] = vector_load(right + t * block->right_step);
+    /* Inputs that are `taps` apart feed different sums, so this order never waits for an addition. */
+    VECTOR_UNROLL
+    for (int first = 0; first < taps; first++, left += block->left_row_step) {
+        const float *at = left;
         VECTOR_UNROLL
-        for (int t = 0; t < taps; t++)
-            weights[t] = vector_load(right + t * block->right_step);
-        const float *left = block->left + (offset + column + block->segments[s].left);
-        VECTOR_UNROLL
-        for (int x = 0; x < span; x++, left += step) {
-            if ((x < taps - 1 && x < begin) || (x > span - taps && x >= end))
+        for (int x = first; x < span; x += taps, at += taps * block->left_row_step) {
+            if ((x < taps - 1 && x < tile.begin) || (x > span - taps && x >= tile.end))
                 continue;
-            const vector input = vector_load(left);
+            const vector input = vector_load(at);
             VECTOR_UNROLL
             for (int i = 0; i < pixels; i++)
                 if (x >= i * stride && x < i * stride + taps)
@@ -32,9 +38,9 @@ VECTOR_INLINE void sliding_accumulate(const MatrixBlock *block, int64_t offset, 
     }
 }
 
-VECTOR_INLINE void sliding_tile(const MatrixBlock *block, int64_t offset, int64_t result, int64_t residual,
-                                int64_t begin, int64_t end, int pixels, int taps, int stride)
+VECTOR_INLINE void sliding_tile(const MatrixBlock *block, SlidingTile tile, int pixels, int taps, int stride)
 {
+    const Segment *end = block->segments + block->segment_count;
     for (int64_t next = 0; next < block->columns; next += VECTOR_LANES) {
         const int64_t column = size_min(next, block->columns - VECTOR_LANES);
         const vector bias = finish_bias(&block->finish, column, VECTOR_LANES);
@@ -42,26 +48,32 @@ VECTOR_INLINE void sliding_tile(const MatrixBlock *block, int64_t offset, int64_
         VECTOR_UNROLL
         for (int i = 0; i < pixels; i++)
             sums[i] = bias;
-        sliding_accumulate(block, offset, column, begin, end, sums, pixels, taps, stride);
-        block_store(block, sums, pixels, 1, VECTOR_LANES, result + column, residual + column);
+        const float *left = block->left + (tile.left + column), *right = block->right + column;
+        for (const Segment *line = block->segments; line < end; line++)
+            sliding_accumulate(block, left + line->left, right + line->right, tile, sums, pixels, taps,
+                               stride);
+        block_store(block, sums, pixels, 1, VECTOR_LANES, tile.result + column, tile.residual + column);
     }
 }
 
-VECTOR_INLINE void sliding_lines(const MatrixBlock *block, const SlidingLines *lines, int pixels, int taps,
+/* Works on a copy of the block, which the compiler can see that no store changes. */
+VECTOR_INLINE void sliding_lines(const MatrixBlock *original, const SlidingLines *lines, int pixels, int taps,
                                  int stride)
 {
+    const MatrixBlock block = *original;
     for (int64_t line = 0; line < lines->count; line++) {
-        for (int64_t next = 0; next < block->rows; next += pixels) {
-            const int64_t row = size_min(next, block->rows - pixels);
+        for (int64_t next = 0; next < block.rows; next += pixels) {
+            const int64_t row = size_min(next, block.rows - pixels);
             const int64_t input = (lines->first + row) * stride - lines->axis->before;
-            const int64_t offset = line * lines->left_step + input * block->left_row_step;
-            const int64_t result = line * lines->result_step + row * block->result_step;
-            const int64_t residual = line * lines->residual_step + row * block->residual_step;
-            const int64_t end = lines->axis->size - input;
-            if (input >= 0 && end >= (pixels - 1) * stride + taps)
-                sliding_tile(block, offset, result, residual, 0, INT64_MAX, pixels, taps, stride);
+            const SlidingTile tile = {line * lines->left_step + input * block.left_row_step,
+                                      line * lines->result_step + row * block.result_step,
+                                      line * lines->residual_step + row * block.residual_step, -input,
+                                      lines->axis->size - input};
+            if (tile.begin <= 0 && tile.end >= (pixels - 1) * stride + taps)
+                sliding_tile(&block, (SlidingTile){tile.left, tile.result, tile.residual, 0, INT64_MAX},
+                             pixels, taps, stride);
             else
-                sliding_tile(block, offset, result, residual, -input, end, pixels, taps, stride);
+                sliding_tile(&block, tile, pixels, taps, stride);
         }
     }
 }

@@ -96,6 +96,16 @@ static void tile_dispatch(const MatrixBlock *block, TileCursor *cursor, int64_t 
     }
 }
 
+/* Each case divides by a constant. */
+static int64_t tile_count(int64_t rows, int vectors)
+{
+    VECTOR_UNROLL
+    for (int width = 1; width <= tile_width(VECTOR_REGISTERS); width++)
+        if (vectors == width)
+            return size_parts(rows, tile_height(VECTOR_REGISTERS, width));
+    return rows;
+}
+
 /* The rows are shared evenly, since a short tile has too few sums to hide the latency of an addition. */
 void block_multiply_tiles(const MatrixBlock *block)
 {
@@ -105,14 +115,14 @@ void block_multiply_tiles(const MatrixBlock *block)
         tile_dispatch(block, &cursor, block->rows, 1, vectors);
         return;
     }
-    const int64_t tiles = size_parts(block->rows, tile_height(VECTOR_REGISTERS, vectors));
+    const int64_t tiles = tile_count(block->rows, vectors);
     const int64_t steps = tiles * block->segment_count * block->depth;
     if (block->ahead_count && steps) {
         cursor.ahead = (uintptr_t)block->ahead;
         cursor.ahead_step = (uintptr_t)size_parts(block->ahead_count * (int64_t)sizeof(float), steps);
     }
-    const int rows = (int)(block->rows / tiles);
-    const int64_t taller = block->rows % tiles;
+    const int rows = (int)(tiles == 1 ? block->rows : block->rows / tiles);
+    const int64_t taller = block->rows - rows * tiles;
     if (taller)
         tile_dispatch(block, &cursor, taller, rows + 1, vectors);
     tile_dispatch(block, &cursor, tiles - taller, rows, vectors);

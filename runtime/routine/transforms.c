@@ -86,13 +86,17 @@ VECTOR_INLINE void inputs_vector(int points, const float *from, int64_t from_ste
 VECTOR_INLINE void inputs_lines(int points, const float *from, int64_t line_step, int64_t point_step,
                                 Interval present, Lattice to, int64_t lines, int64_t channels)
 {
-    const int64_t whole = present.begin == 0 && present.end == points ? channels & -VECTOR_LANES : 0;
+    const int64_t whole = channels & -VECTOR_LANES;
+    const bool inside = present.begin == 0 && present.end == points;
     for (; lines > 0; lines--, from += line_step, to.at += to.line_step) {
-        for (int64_t c = 0; c < whole; c += VECTOR_LANES)
+        for (int64_t c = 0; inside && c < whole; c += VECTOR_LANES)
             inputs_vector(points, from + c, point_step, (Interval){0, points}, to.at + c, to.point_step,
                           VECTOR_LANES);
-        for (int64_t c = whole; c < channels; c += VECTOR_LANES)
-            inputs_vector(points, from + c, point_step, present, to.at + c, to.point_step, channels - c);
+        for (int64_t c = 0; !inside && c < whole; c += VECTOR_LANES)
+            inputs_vector(points, from + c, point_step, present, to.at + c, to.point_step, VECTOR_LANES);
+        if (whole < channels)
+            inputs_vector(points, from + whole, point_step, present, to.at + whole, to.point_step,
+                          channels & (VECTOR_LANES - 1));
     }
 }
 

@@ -24,9 +24,11 @@ typedef struct WinogradTask {
     float *scratch;
 } WinogradTask;
 
-/* A tile's first output on each axis, and the offsets of its image. */
+/* A tile's first output on each axis, how many of its outputs exist, and the offsets of its image in the
+ * input and of its first output in the result. */
 typedef struct TilePlace {
     int64_t origin[2];
+    int wanted[2];
     int64_t input, result, residual;
 } TilePlace;
 
@@ -48,6 +50,11 @@ static TilePlace tile_place(const WinogradTask *task, int64_t tile)
         const int64_t position = tile % task->axes[a].tiles, dilation = direct->axes[a].dilation;
         const int64_t phase = dilation > 1 ? position % dilation : 0;
         place.origin[a] = (position - phase) * task->axes[a].outputs + phase;
+        const int64_t left = direct->axes[a].extent - place.origin[a];
+        place.wanted[a] =
+            (int)size_min(task->axes[a].outputs, dilation > 1 ? size_parts(left, dilation) : left);
+        place.result += place.origin[a] * direct->axes[a].result_step;
+        place.residual += place.origin[a] * direct->axes[a].residual_step;
     }
     for (const ConvolutionAxis *axis = &direct->axes[2]; tile; tile /= axis->extent, axis++) {
         place.input += tile % axis->extent * axis->input_step;
@@ -121,12 +128,12 @@ static TilePatch tile_gather(const WinogradTask *task, const TilePlace *place)
 }
 
 /* Transformed inputs are [chunk][point][tile][channel], in the order in which the products read them. */
-static void winograd_prepare_tile(const WinogradTask *task, int64_t tile, int64_t slot)
+static void winograd_prepare_tile(const WinogradTask *task, const TilePlace *place, int64_t slot)
 {
     const Convolution *direct = &task->call->direct;
-    const TilePlace place = tile_place(task, tile);
+
     const bool gathers = task->depth != direct->inputs || direct->channel_step != 1;
-    const TilePatch patch = gathers ? tile_gather(task, &place) : tile_patch(task, &place, (int[]){0, 0});
+    const TilePatch patch = gathers ? tile_gather(task, place) : tile_patch(task, place, (int[]){0, 0});
     const int across = task->axes[0].points, down = task->axes[1].points;
     const int64_t chunk = task->call->depth_chunk, plane = task->layout.input_plane;
     const Interval columns = patch.present[0];
@@ -231,32 +238,25 @@ static void winograd_multiply(const WinogradTask *task, int64_t tiles, int64_t c
 }
 
 /* Returns whether the tile was finite. */
-static bool winograd_finish_tile(const WinogradTask *task, int64_t tile, int64_t slot, int64_t column)
+static bool winograd_finish_tile(const WinogradTask *task, const TilePlace *place, int64_t slot,
+                                 int64_t column)
 {
     const Convolution *direct = &task->call->direct;
     const ConvolutionAxis *x = &direct->axes[0], *y = &direct->axes[1];
-    const TilePlace place = tile_place(task, tile);
-    int wanted[2];
-    for (int a = 0; a < 2; a++) {
-        const int64_t left = direct->axes[a].extent - place.origin[a], dilation = direct->axes[a].dilation;
-        wanted[a] = (int)size_min(task->axes[a].outputs, dilation > 1 ? size_parts(left, dilation) : left);
-    }
-    const int64_t result = place.result + place.origin[0] * x->result_step + place.origin[1] * y->result_step;
-    const int64_t residual =
-        place.residual + place.origin[0] * x->residual_step + place.origin[1] * y->residual_step;
+
     const TileResult to = {
-        finish_from(&direct->finish, column, residual),
-        {direct->result + result + column, y->dilation * y->result_step, x->dilation * x->result_step},
+        finish_from(&direct->finish, column, place->residual),
+        {direct->result + place->result + column, y->dilation * y->result_step, x->dilation * x->result_step},
         y->dilation * y->residual_step,
         x->dilation * x->residual_step};
 
     const int64_t columns = size_min(direct->panel_columns, direct->outputs - column);
     const int64_t plane = task->layout.sum_plane, row = task->axes[0].points * plane;
     float *sums = task->scratch + task->layout.sums + slot * panel_step(columns);
-    transform_sums(task->axes[1].points, task->axes[1].outputs, wanted[1], (Lattice){sums, plane, row},
+    transform_sums(task->axes[1].points, task->axes[1].outputs, place->wanted[1], (Lattice){sums, plane, row},
                    task->axes[0].points, columns);
-    return transform_results(task->axes[0].points, task->axes[0].outputs, wanted[0],
-                             (Lattice){sums, row, plane}, wanted[1], columns, &to);
+    return transform_results(task->axes[0].points, task->axes[0].outputs, place->wanted[0],
+                             (Lattice){sums, row, plane}, place->wanted[1], columns, &to);
 }
 
 /* Tiles go through in groups of a size that scratch can hold. Returns whether all were finite. */
@@ -265,14 +265,17 @@ static bool winograd_compute(const WinogradTask *task, Interval tiles, Interval 
     const int64_t group = size_share(tiles.end - tiles.begin, task->call->group_tiles, 1);
     for (int64_t first = tiles.begin; first < tiles.end; first += group) {
         const int64_t count = size_min(group, tiles.end - first);
+        TilePlace places[WINOGRAD_GROUP_LIMIT];
+        for (int64_t slot = 0; slot < count; slot++)
+            places[slot] = tile_place(task, first + slot);
         for (int64_t slot = 0; *prepared != first + 1 && slot < count; slot++)
-            winograd_prepare_tile(task, first + slot, slot);
+            winograd_prepare_tile(task, &places[slot], slot);
         *prepared = first + 1;
         for (int64_t panel = panels.begin; panel < panels.end; panel++) {
             const int64_t column = panel * task->call->direct.panel_columns;
             winograd_multiply(task, count, column);
             for (int64_t slot = 0; slot < count; slot++)
-                if (!winograd_finish_tile(task, first + slot, slot, column))
+                if (!winograd_finish_tile(task, &places[slot], slot, column))
                     return false;
         }
     }
@@ -327,7 +330,8 @@ Region winograd_run(Winograd *call, int64_t number, char *scratch)
     const ConvolutionPart part = {{lines[0], lines[1]},
                                   {0, direct->axes[0].extent},
                                   {panel, size_min(split.panels, panel + call->task_panels)}};
-    if (!winograd_compute(&task, (Interval){tiles[0], tiles[1]}, part.panels, &call->prepared))
+    if (tiles[1] - tiles[0] < call->least_tiles ||
+        !winograd_compute(&task, (Interval){tiles[0], tiles[1]}, part.panels, &call->prepared))
         convolution_compute(direct, &part, scratch);
     return convolution_region(direct, &part);
 }

@@ -154,7 +154,7 @@ static const Member convolution_members[] = {
 #define T Winograd
 static const Member winograd_members[] = {
     MEMBER(T, points[0]), MEMBER(T, points[1]), MEMBER(T, group_tiles), MEMBER(T, depth_chunk),
-    MEMBER(T, task_bands), MEMBER(T, task_panels), {0}};
+    MEMBER(T, task_bands), MEMBER(T, task_panels), MEMBER(T, least_tiles), {0}};
 #undef T
 // clang-format on
 
