@@ -36,6 +36,16 @@ Node *onnx_scale(Translation *t, Node *x, double factor)
     return factor == 1 ? x : onnx_with(t, "multiply", x, factor);
 }
 
+Node *onnx_add_optional(Translation *t, Node *x, Node *addend)
+{
+    return addend ? APPLY(t, "add", x, addend) : x;
+}
+
+Node *onnx_dense(Translation *t, Node *x, Node *weight)
+{
+    return node_call(t->b, "nn.dense", NODES(x, weight), ATTRS((Attr){.name = "units"}));
+}
+
 Node *onnx_vector(Translation *t, IntList values)
 {
     Tensor *tensor = tensor_create(t->cx, DTYPE_INT64, 1, &(int64_t){values.count});
@@ -257,4 +267,33 @@ void onnx_require_same(Translation *t, const Index *a, const Index *b, const cha
         onnx_require(
             t, onnx_scalar(t, index_equal(cx, a, b)),
             arena_format(cx, "%s differ: %s and %s", what, index_text(cx, a, NULL), index_text(cx, b, NULL)));
+}
+
+Node *onnx_of_shape(Translation *t, Node *x, Shape shape, const char *what)
+{
+    if (rank_of(x) != shape.rank)
+        fail(t->cx, "%s has rank %d, but must have rank %d", what, rank_of(x), shape.rank);
+    for (int i = 0; i < shape.rank; i++)
+        if (size_of(x, i) != shape.at[i])
+            onnx_require_same(t, size_of(x, i), shape.at[i],
+                              arena_format(t->cx, "axis %d of %s and the size that it must have", i, what));
+    return onnx_reshape(t, x, shape);
+}
+
+Node *onnx_input_of_shape(Translation *t, int i, Shape shape)
+{
+    return onnx_of_shape(t, onnx_input(t, i), shape, arena_format(t->cx, "input %d", i));
+}
+
+Node *onnx_fit_axis(Translation *t, Node *x, int axis, const Index *size)
+{
+    Context *cx = t->cx;
+    if (index_proves_at_most(cx, size, size_of(x, axis)))
+        return onnx_slice(t, x, axis, index_int(cx, 0), size);
+    Indices none = {0};
+    while (none.rank < rank_of(x))
+        indices_push(cx, &none, index_int(cx, 0));
+    Indices after = none;
+    after.at[axis] = index_sub(cx, size, size_of(x, axis));
+    return onnx_pad(t, x, none, after, onnx_number(t, x, 0));
 }

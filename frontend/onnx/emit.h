@@ -34,6 +34,10 @@ Node *onnx_number(Translation *t, const Node *like, double number);
 Node *onnx_with(Translation *t, const char *op, Node *x, double number);
 /* x * factor, or just x for a factor of 1. */
 Node *onnx_scale(Translation *t, Node *x, double factor);
+/* x + addend, or just x if that is NULL. */
+Node *onnx_add_optional(Translation *t, Node *x, Node *addend);
+/* x times the transpose of a matrix. */
+Node *onnx_dense(Translation *t, Node *x, Node *weight);
 /* Constant int64 vectors, and tensors of sizes. */
 Node *onnx_vector(Translation *t, IntList values);
 Node *onnx_sizes(Translation *t, Indices sizes);
@@ -84,16 +88,17 @@ Node *onnx_reduce(Translation *t, const char *op, Node *x, IntList axes, bool ke
 /* Fails the run, or the compilation if that much is known, unless every element of the condition holds. */
 void onnx_require(Translation *t, Node *condition, const char *message);
 void onnx_require_same(Translation *t, const Index *a, const Index *b, const char *what);
+/* x, which is required to have that shape. */
+Node *onnx_of_shape(Translation *t, Node *x, Shape shape, const char *what);
+Node *onnx_input_of_shape(Translation *t, int i, Shape shape);
 
 /* Translations that several operators share. Those that read attributes say so. */
 
 #define WINDOW_ATTRIBUTES "auto_pad dilations kernel_shape pads strides"
 
-/* Reads WINDOW_ATTRIBUTES and group. bias may be NULL. An out_dtype of
- * DTYPE_COUNT means x's. */
-Node *onnx_convolve(Translation *t, Node *x, Node *weight, Node *bias, DType out_dtype);
-/* Reads the attributes of AveragePool. */
-Node *onnx_average_pool(Translation *t, Node *x);
+/* These read WINDOW_ATTRIBUTES and group. bias may be NULL. */
+Attrs onnx_convolution_attrs(Translation *t, const Node *x, const Node *weight);
+Node *onnx_convolve(Translation *t, Node *x, Node *weight, Node *bias);
 /* Reads alpha, beta, transA and transB. c may be NULL. */
 Node *onnx_gemm(Translation *t, Node *a, Node *b, Node *c);
 /* Over the axes from this one on. bias may be NULL. */
@@ -105,5 +110,7 @@ IndexList onnx_chunks(Translation *t, const Index *total, const Index *chunk, in
 NodeList onnx_split(Translation *t, Node *x, int axis, IndexList sizes);
 /* Pads the last axes with a scalar. */
 Node *onnx_pad(Translation *t, Node *x, Indices before, Indices after, Node *value);
+/* Pads the end of an axis with zeros, or cuts it. */
+Node *onnx_fit_axis(Translation *t, Node *x, int axis, const Index *size);
 
 #endif

@@ -98,9 +98,21 @@ static void check_arity(Translation *t)
             fail(t->cx, "input %d is not a tensor", i);
 }
 
+/* Other operators would take the bytes for numbers of 8 bits. */
+static void check_packing(Translation *t)
+{
+    for (int i = 0; i < t->inputs.count && !(t->row->flags & ROW_TAKES_PACKED); i++) {
+        PackedType type =
+            weights_packing(&t->importer->weights, t->inputs.at[i] ? t->inputs.at[i]->constant : NULL);
+        if (type.bits)
+            onnx_refuse(t, "the element type %s is not supported here", onnx_dtype_name(t->cx, type.code));
+    }
+}
+
 static void apply_row(Translation *t)
 {
     check_arity(t);
+    check_packing(t);
     DType first = onnx_optional(t, 0) ? dtype_of(t->inputs.at[0]) : DTYPE_FLOAT32;
     if (t->row->flags & ROW_NEEDS_FLOATS && !dtypes[first].is_float)
         fail(t->cx, "it takes a floating-point type, not %s", dtypes[first].name);

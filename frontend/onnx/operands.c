@@ -92,6 +92,19 @@ int64_t onnx_int(Translation *t, const char *name, int64_t fallback)
     return onnx_has(t, name) ? onnx_required_int(t, name) : fallback;
 }
 
+int64_t onnx_positive_int(Translation *t, const char *name)
+{
+    int64_t value = onnx_required_int(t, name);
+    if (value < 1 || value > INT_MAX)
+        fail(t->cx, "%s must be from 1 to %d, not %" PRId64, name, INT_MAX, value);
+    return value;
+}
+
+int64_t onnx_positive_int_or(Translation *t, const char *name, int64_t fallback)
+{
+    return onnx_has(t, name) ? onnx_positive_int(t, name) : fallback;
+}
+
 bool onnx_flag(Translation *t, const char *name, bool fallback)
 {
     return onnx_int(t, name, fallback) != 0;
@@ -134,6 +147,15 @@ IntList onnx_ints_or(Translation *t, const char *name, int count, int64_t fallba
         fail(t->cx, "the attribute \"%s\" has %d values, but must have %d", name, values.count, count);
     while (values.count < count)
         list_push(t->cx, &values, fallback);
+    return values;
+}
+
+IntList onnx_positive_ints(Translation *t, const char *name, int count)
+{
+    IntList values = onnx_ints_or(t, name, count, 1);
+    for (int i = 0; i < count; i++)
+        if (values.at[i] < 1 || values.at[i] > ELEMENT_LIMIT)
+            fail(t->cx, "%s cannot hold %" PRId64, name, values.at[i]);
     return values;
 }
 

@@ -37,6 +37,7 @@ typedef enum RowFlag {
     ROW_WIDENS = 1 << 0,           /* half inputs arrive as float32, and float32 outputs are rounded back */
     ROW_TAKES_CONTAINERS = 1 << 1, /* inputs may be sequences or optionals */
     ROW_NEEDS_FLOATS = 1 << 2,     /* in its first input */
+    ROW_TAKES_PACKED = 1 << 3,     /* inputs may be weights of 2 or 4 bits, which arrive as bytes */
     ROW_ON_FLOATS = ROW_NEEDS_FLOATS | ROW_WIDENS
 } RowFlag;
 
@@ -60,11 +61,16 @@ struct OnnxRow {
     const char *domain; /* NULL for the default one */
 };
 
+/* clang-format off */
+#define CONTRIBUTED(...) {__VA_ARGS__, .domain = "com.microsoft"}
+/* clang-format on */
+
 /* Each table ends in a row with no name. */
-extern const OnnxRow onnx_activation_rows[], onnx_arithmetic_rows[], onnx_control_rows[],
-    onnx_creation_rows[], onnx_indexing_rows[], onnx_movement_rows[], onnx_normalization_rows[],
-    onnx_product_rows[], onnx_reduction_rows[], onnx_resize_rows[], onnx_sequence_rows[], onnx_shape_rows[],
-    onnx_window_rows[];
+extern const OnnxRow onnx_activation_rows[], onnx_arithmetic_rows[], onnx_attention_rows[],
+    onnx_classical_rows[], onnx_control_rows[], onnx_creation_rows[], onnx_fused_rows[], onnx_indexing_rows[],
+    onnx_movement_rows[], onnx_normalization_rows[], onnx_product_rows[], onnx_quantized_rows[],
+    onnx_recurrent_rows[], onnx_reduction_rows[], onnx_resize_rows[], onnx_sequence_rows[], onnx_shape_rows[],
+    onnx_signal_rows[], onnx_statistics_rows[], onnx_vision_rows[], onnx_window_rows[];
 
 /* Every table, ending in NULL. */
 extern const OnnxRow *const onnx_tables[];
@@ -95,6 +101,9 @@ bool onnx_has(const Translation *t, const char *name);
 const OnnxAttribute *onnx_attribute(Translation *t, const char *name, OnnxAttributeType type);
 int64_t onnx_int(Translation *t, const char *name, int64_t fallback);
 int64_t onnx_required_int(Translation *t, const char *name);
+/* From 1 to INT_MAX. */
+int64_t onnx_positive_int(Translation *t, const char *name);
+int64_t onnx_positive_int_or(Translation *t, const char *name, int64_t fallback);
 bool onnx_flag(Translation *t, const char *name, bool fallback);
 double onnx_float(Translation *t, const char *name, double fallback);
 /* With no fallback it is required. */
@@ -104,6 +113,8 @@ int onnx_choice(Translation *t, const char *name, const char *const *choices);
 IntList onnx_ints(Translation *t, const char *name);
 /* A list that must have count items, which are all the fallback if it is absent. */
 IntList onnx_ints_or(Translation *t, const char *name, int count, int64_t fallback);
+/* The same for positive numbers, with 1 as the fallback. */
+IntList onnx_positive_ints(Translation *t, const char *name, int count);
 /* A tensor, a sparse tensor, or a number or list of numbers, as a tensor. NULL if it is absent. */
 const Tensor *onnx_tensor(Translation *t, const char *name);
 /* With DTYPE_COUNT as the fallback it is required. */

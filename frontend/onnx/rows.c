@@ -5,13 +5,17 @@
 #include <string.h>
 
 const OnnxRow *const onnx_tables[] = {
-    onnx_activation_rows,    onnx_arithmetic_rows,
-    onnx_control_rows,       onnx_creation_rows,
-    onnx_indexing_rows,      onnx_movement_rows,
-    onnx_normalization_rows, onnx_product_rows,
-    onnx_reduction_rows,     onnx_resize_rows,
-    onnx_sequence_rows,      onnx_shape_rows,
-    onnx_window_rows,        NULL,
+    onnx_activation_rows, onnx_arithmetic_rows,
+    onnx_attention_rows,  onnx_classical_rows,
+    onnx_control_rows,    onnx_creation_rows,
+    onnx_fused_rows,      onnx_indexing_rows,
+    onnx_movement_rows,   onnx_normalization_rows,
+    onnx_product_rows,    onnx_quantized_rows,
+    onnx_recurrent_rows,  onnx_reduction_rows,
+    onnx_resize_rows,     onnx_sequence_rows,
+    onnx_shape_rows,      onnx_signal_rows,
+    onnx_statistics_rows, onnx_vision_rows,
+    onnx_window_rows,     NULL,
 };
 
 static const struct {

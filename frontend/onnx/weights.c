@@ -29,6 +29,22 @@ const char *onnx_dtype_name(Context *cx, int64_t code)
                                                     : arena_format(cx, "number %" PRId64, code);
 }
 
+PackedType weights_packed_type(int64_t code)
+{
+    static const PackedType types[] = {
+        {21, DTYPE_UINT8, 4}, {22, DTYPE_INT8, 4}, {25, DTYPE_UINT8, 2}, {26, DTYPE_INT8, 2}};
+    for (int i = 0; i < COUNT_OF(types); i++)
+        if (types[i].code == code)
+            return types[i];
+    return (PackedType){0};
+}
+
+PackedType weights_packing(const Weights *weights, const Tensor *tensor)
+{
+    const PackedType *type = tensor ? map_get(&weights->packings, tensor) : NULL;
+    return type ? *type : (PackedType){0};
+}
+
 static const char *real_path(Context *cx, const char *path)
 {
     char resolved[PATH_MAX];
@@ -151,10 +167,25 @@ static int limited_rank(size_t rank)
     return rank < INT_MAX ? (int)rank : INT_MAX;
 }
 
+/* The first element is in a byte's lowest bits. */
+static const Tensor *unpack(Weights *weights, const Tensor *described, WireBytes bytes, PackedType type)
+{
+    Tensor *tensor = tensor_create(weights->cx, type.dtype, described->rank, described->shape);
+    int sign = dtypes[type.dtype].is_signed << (type.bits - 1);
+    int64_t count = tensor_count(tensor);
+    for (int64_t i = 0; i < count; i++) {
+        int field = bytes.data[i * type.bits / CHAR_BIT] >> i * type.bits % CHAR_BIT & ((1 << type.bits) - 1);
+        ((uint8_t *)tensor->data)[i] = (uint8_t)((field ^ sign) - sign);
+    }
+    map_put(weights->cx, &weights->packings, tensor, arena_copy(weights->cx, &type, sizeof type));
+    return tensor;
+}
+
 const Tensor *weights_dense(Weights *weights, const Wire__Tensor *fields)
 {
     Context *cx = weights->cx;
-    DType dtype = onnx_dtype_of(fields->data_type);
+    PackedType packed = weights_packed_type(fields->data_type);
+    DType dtype = packed.bits ? packed.dtype : onnx_dtype_of(fields->data_type);
     if (dtype == DTYPE_COUNT)
         fail(cx, "tensor \"%s\" has the element type %s, which is not supported", wire_text(cx, fields->name),
              onnx_dtype_name(cx, fields->data_type));
@@ -162,7 +193,8 @@ const Tensor *weights_dense(Weights *weights, const Wire__Tensor *fields)
         fail(cx, "tensor \"%s\" is stored in segments, which is not supported", wire_text(cx, fields->name));
 
     Tensor *tensor = tensor_describe(cx, dtype, limited_rank(fields->n_dims), fields->dims);
-    size_t size = tensor_bytes(tensor);
+    size_t size = packed.bits ? (tensor_bytes(tensor) * (size_t)packed.bits + CHAR_BIT - 1) / CHAR_BIT
+                              : tensor_bytes(tensor);
     WireBytes bytes = fields->raw_data;
     if (fields->data_location == LOCATION_EXTERNAL && size)
         bytes = external_bytes(weights, fields, size);
@@ -171,6 +203,8 @@ const Tensor *weights_dense(Weights *weights, const Wire__Tensor *fields)
     if (bytes.len != size)
         fail(cx, "tensor \"%s\" holds %zu bytes, but its shape and type need %zu",
              wire_text(cx, fields->name), bytes.len, size);
+    if (packed.bits)
+        return unpack(weights, tensor, bytes, packed);
     if (!size)
         return tensor_create(cx, dtype, tensor->rank, tensor->shape);
     take_elements(cx, &(Bytes){(const char *)bytes.data, size}, tensor);

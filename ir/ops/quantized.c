@@ -87,11 +87,11 @@ static const Stage *end_quantized(Context *cx, Stage *out, const Scalar *steps, 
         saturate(cx, dtype, scalar_add(cx, steps, scalar_cast(cx, steps->dtype, element(cx, zero, out)))));
 }
 
-static const Stage *quantize(Context *cx, const Stage *data, Quantization q, DType dtype)
+static const Stage *quantize(Context *cx, const Stage *data, Quantization q, DType dtype, Operation rounding)
 {
     Stage *out = map_begin(cx, data->shape);
     const Scalar *x = scalar_cast(cx, DTYPE_FLOAT32, element(cx, data, out));
-    return end_quantized(cx, out, scalar_unary(cx, OP_ROUND, scalar_div(cx, x, element(cx, q.scale, out))),
+    return end_quantized(cx, out, scalar_unary(cx, rounding, scalar_div(cx, x, element(cx, q.scale, out))),
                          q.zero, dtype);
 }
 
@@ -139,10 +139,12 @@ static FixedPoint fixed_point(Context *cx, const Stage *ratio)
     return (FixedPoint){map_end(cx, out, scalar_cast(cx, DTYPE_INT64, multiplier)), shift};
 }
 
+typedef enum Halves { HALVES_UP, HALVES_AWAY, HALVES_TO_EVEN } Halves;
+
 /* How a requantization rounds. */
 typedef struct Rounding {
-    bool halves_away; /* from zero, and otherwise up */
-    DType dtype;      /* int64 for fixed point */
+    Halves halves;
+    DType dtype; /* int64 for fixed point */
 } Rounding;
 
 static const Rounding usual_rounding = {.dtype = DTYPE_INT64};
@@ -167,8 +169,9 @@ static const Scalar *scale_in_floats(Context *cx, const Stage *steps, const Stag
     const double half = 0.5;
     const Scalar *product = scalar_mul(cx, scalar_cast(cx, rounding.dtype, element(cx, steps, map)),
                                        element(cx, stage_cast(cx, rounding.dtype, ratio), map));
-    return rounding.halves_away ? scalar_unary(cx, OP_ROUND, product)
-                                : scalar_unary(cx, OP_FLOOR, scalar_with(cx, OP_ADD, product, half));
+    if (rounding.halves == HALVES_UP)
+        return scalar_unary(cx, OP_FLOOR, scalar_with(cx, OP_ADD, product, half));
+    return scalar_unary(cx, rounding.halves == HALVES_AWAY ? OP_ROUND : OP_ROUND_EVEN, product);
 }
 
 /* From int32 steps of one scale, with no zero point, to a quantization whose scale is the same everywhere. */
@@ -179,7 +182,7 @@ static const Stage *rescale(Context *cx, const Stage *steps, const Stage *scale,
                                        stage_cast(cx, DTYPE_FLOAT64, to.scale));
     Stage *out = map_begin(cx, steps->shape);
     const Scalar *scaled = rounding.dtype == DTYPE_INT64
-                               ? scale_exactly(cx, steps, ratio, out, rounding.halves_away)
+                               ? scale_exactly(cx, steps, ratio, out, rounding.halves == HALVES_AWAY)
                                : scale_in_floats(cx, steps, ratio, out, rounding);
     return end_quantized(cx, out, scaled, to.zero, dtype);
 }
@@ -201,7 +204,9 @@ static void define_quantize(Context *cx, Call *call)
     const Stage *data = call->inputs[0];
     require_float(cx, call, data);
     DType dtype = integer_result(cx, call, attr_dtype(cx, call, "out_dtype", DTYPE_INT8));
-    call_output(cx, call, quantize(cx, data, input_quantization(cx, call, 1, data, "axis"), dtype));
+    Operation rounding =
+        attr_choice(cx, call, "rounding", CHOICES("TONEAREST", "TOEVEN")) ? OP_ROUND_EVEN : OP_ROUND;
+    call_output(cx, call, quantize(cx, data, input_quantization(cx, call, 1, data, "axis"), dtype, rounding));
 }
 
 static void define_dequantize(Context *cx, Call *call)
@@ -213,12 +218,15 @@ static void define_dequantize(Context *cx, Call *call)
 
 static void define_requantize(Context *cx, Call *call)
 {
+    static const Halves rules[] = {HALVES_UP, HALVES_UP, HALVES_AWAY, HALVES_TO_EVEN};
     static const DType computed_in[] = {DTYPE_INT64, DTYPE_INT64, DTYPE_FLOAT32, DTYPE_FLOAT64};
     const Stage *data = call->inputs[0];
-    Rounding rounding = {.halves_away =
-                             attr_choice(cx, call, "rounding", CHOICES("TONEAREST", "UPWARD", "None")) == 0,
-                         .dtype = computed_in[attr_choice(cx, call, "compute_dtype",
-                                                          CHOICES("None", "int64", "float32", "float64"))]};
+    Rounding rounding = {
+        .halves = rules[attr_choice(cx, call, "rounding", CHOICES("None", "UPWARD", "TONEAREST", "TOEVEN"))],
+        .dtype = computed_in[attr_choice(cx, call, "compute_dtype",
+                                         CHOICES("None", "int64", "float32", "float64"))]};
+    if (rounding.halves == HALVES_TO_EVEN && rounding.dtype == DTYPE_INT64)
+        call_fail(cx, call, "rounding=\"TOEVEN\" needs a floating-point compute_dtype");
     DType dtype = integer_result(cx, call, attr_dtype(cx, call, "out_dtype", data->dtype));
     Quantization from = input_quantization(cx, call, 1, data, "axis");
     const Stage *steps = less_zero_point(cx, call, data, from.zero);
@@ -260,6 +268,18 @@ static void define_dense(Context *cx, Call *call)
 static void define_batch_matmul(Context *cx, Call *call)
 {
     output_contraction(cx, call, NO_AXIS, NO_AXIS);
+}
+
+static void define_integer_matmul(Context *cx, Call *call)
+{
+    const Stage *operands[2];
+    for (int i = 0; i < 2; i++) {
+        const Stage *zero = call->inputs[2 + i];
+        require_integer(cx, call, zero);
+        require_broadcasts_to(cx, call, zero->shape, call->inputs[i]->shape);
+        operands[i] = less_zero_point(cx, call, call->inputs[i], stage_cast(cx, DTYPE_INT32, zero));
+    }
+    call_output(cx, call, call_delegate(cx, call, "ingot.matmul", operands, 2));
 }
 
 enum { LEFT_QUANTIZATION = 2, RIGHT_QUANTIZATION = 4 };
@@ -327,7 +347,7 @@ static const Stage *real_input(Context *cx, Call *call)
 static void output_real(Context *cx, Call *call, const Stage *real)
 {
     DType dtype = integer_result(cx, call, call->inputs[0]->dtype);
-    call_output(cx, call, quantize(cx, real, output_quantization(cx, call), dtype));
+    call_output(cx, call, quantize(cx, real, output_quantization(cx, call), dtype, OP_ROUND));
 }
 
 static void output_through_floats(Context *cx, Call *call, const char *op)
@@ -369,16 +389,20 @@ static void define_hardswish(Context *cx, Call *call)
 
 const OpDef quantized_ops[] = {
     QUANTIZED("qnn.quantize", ELEMENTWISE, 3, define_quantize,
-              .attrs = ATTR_SPECS(REQUIRED("out_dtype"), DEFAULT_INT("axis", -1))),
+              .attrs = ATTR_SPECS(REQUIRED("out_dtype"), DEFAULT_INT("axis", -1),
+                                  DEFAULT_TEXT("rounding", "TONEAREST"))),
     QUANTIZED("qnn.dequantize", ELEMENTWISE, 3, define_dequantize,
               .attrs = ATTR_SPECS(OPTIONAL("out_dtype"), DEFAULT_INT("axis", -1))),
     QUANTIZED("qnn.requantize", ELEMENTWISE, 5, define_requantize,
               .attrs = ATTR_SPECS(OPTIONAL("out_dtype"), DEFAULT_INT("axis", -1),
                                   DEFAULT_TEXT("rounding", "None"), DEFAULT_TEXT("compute_dtype", "None"))),
+    CONTRACTION("qnn.conv1d", define_convolution, CONVOLUTION_ATTRS("NCW", "OIW")),
     CONTRACTION("qnn.conv2d", define_convolution, CONVOLUTION_ATTRS("NCHW", "OIHW")),
+    CONTRACTION("qnn.conv3d", define_convolution, CONVOLUTION_ATTRS("NCDHW", "OIDHW")),
     CONTRACTION("qnn.conv2d_transpose", define_convolution, TRANSPOSED_CONVOLUTION_ATTRS("NCHW", "IOHW")),
     CONTRACTION("qnn.dense", define_dense, DENSE_ATTRS),
     CONTRACTION("qnn.batch_matmul", define_batch_matmul, OPTIONAL("out_dtype"), TRANSPOSE_ATTRS),
+    ROW("ingot.integer_matmul", ANCHOR, 4, define_integer_matmul),
     BINARY("qnn.add", define_sum, OP_ADD),
     BINARY("qnn.subtract", define_sum, OP_SUBTRACT),
     BINARY("qnn.mul", define_product, OP_MULTIPLY),

@@ -20,6 +20,8 @@ const OpDef *const op_tables[] = {
     resize_ops,
     sample_ops,
     quantized_ops,
+    recurrent_ops,
+    onnx_support_ops,
     control_ops,
     vm_ops,
     NULL,

@@ -47,6 +47,8 @@ extern const OpDef sequence_ops[];
 extern const OpDef resize_ops[];
 extern const OpDef sample_ops[];
 extern const OpDef quantized_ops[];
+extern const OpDef recurrent_ops[];
+extern const OpDef onnx_support_ops[];
 extern const OpDef control_ops[];
 extern const OpDef vm_ops[];
 

@@ -20,9 +20,7 @@ Node *onnx_gemm(Translation *t, Node *a, Node *b, Node *c)
         fail(t->cx, "it takes matrices, not tensors of ranks %d and %d", rank_of(a), rank_of(b));
     if (onnx_flag(t, "transA", false))
         a = onnx_transpose(t, a, INTS(1, 0));
-    Node *product = onnx_flag(t, "transB", false)
-                        ? node_call(t->b, "nn.dense", NODES(a, b), ATTRS((Attr){.name = "units"}))
-                        : APPLY(t, "ingot.matmul", a, b);
+    Node *product = onnx_flag(t, "transB", false) ? onnx_dense(t, a, b) : APPLY(t, "ingot.matmul", a, b);
     product = scale_matrix(t, product, onnx_float(t, "alpha", 1));
     double beta = onnx_float(t, "beta", 1);
     if (!c || beta == 0)

@@ -22,20 +22,11 @@ static Shape spatial_shape(Translation *t, const Node *x)
     return indices_range(x->type->shape, FIRST_SPATIAL_AXIS, rank_of(x));
 }
 
-static IntList positive_ints(Translation *t, const char *name, int count)
-{
-    IntList values = onnx_ints_or(t, name, count, 1);
-    for (int i = 0; i < count; i++)
-        if (values.at[i] < 1 || values.at[i] > ELEMENT_LIMIT)
-            fail(t->cx, "%s cannot hold %" PRId64, name, values.at[i]);
-    return values;
-}
-
 static Shape kernel_attribute(Translation *t, int rank)
 {
     if (!onnx_has(t, "kernel_shape"))
         fail(t->cx, "the attribute \"kernel_shape\" is missing");
-    IntList sizes = positive_ints(t, "kernel_shape", rank);
+    IntList sizes = onnx_positive_ints(t, "kernel_shape", rank);
     Shape kernel = {.rank = rank};
     for (int i = 0; i < rank; i++)
         kernel.at[i] = index_int(t->cx, sizes.at[i]);
@@ -53,8 +44,8 @@ static Window read_window(Translation *t, const Node *x, const Node *weight)
         fail(t->cx, "the input has rank %d, but the weight has rank %d", rank_of(x), rank_of(weight));
     w.kernel =
         weight && !onnx_has(t, "kernel_shape") ? spatial_shape(t, weight) : kernel_attribute(t, w.rank);
-    w.strides = positive_ints(t, "strides", w.rank);
-    w.dilations = positive_ints(t, "dilations", w.rank);
+    w.strides = onnx_positive_ints(t, "strides", w.rank);
+    w.dilations = onnx_positive_ints(t, "dilations", w.rank);
     w.auto_pad = *onnx_text(t, "auto_pad", "")
                      ? onnx_choice(t, "auto_pad", CHOICES("NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"))
                      : PAD_AS_GIVEN;
@@ -118,19 +109,22 @@ static Node *add_bias(Translation *t, Node *x, Node *bias)
     return bias ? APPLY(t, "nn.bias_add", x, bias) : x;
 }
 
-Node *onnx_convolve(Translation *t, Node *x, Node *weight, Node *bias, DType out_dtype)
+Attrs onnx_convolution_attrs(Translation *t, const Node *x, const Node *weight)
 {
     Window w = padded_window(t, x, weight);
-    Attrs attrs = window_attrs(t, &w, ATTRS(attr_of_int("groups", onnx_int(t, "group", 1))));
-    if (out_dtype != DTYPE_COUNT)
-        attrs = attrs_with(t->cx, attrs, attr_of_dtype("out_dtype", out_dtype));
-    return add_bias(t, node_call(t->b, arena_format(t->cx, "nn.conv%dd", w.rank), NODES(x, weight), attrs),
-                    bias);
+    return window_attrs(t, &w, ATTRS(attr_of_int("groups", onnx_int(t, "group", 1))));
+}
+
+Node *onnx_convolve(Translation *t, Node *x, Node *weight, Node *bias)
+{
+    Attrs attrs = onnx_convolution_attrs(t, x, weight);
+    const char *op = arena_format(t->cx, "nn.conv%dd", rank_of(x) - FIRST_SPATIAL_AXIS);
+    return add_bias(t, node_call(t->b, op, NODES(x, weight), attrs), bias);
 }
 
 static Node *translate_conv(Translation *t)
 {
-    return onnx_convolve(t, onnx_input(t, 0), onnx_input(t, 1), onnx_optional(t, 2), DTYPE_COUNT);
+    return onnx_convolve(t, onnx_input(t, 0), onnx_input(t, 1), onnx_optional(t, 2));
 }
 
 /* Here padding is cut from the result. Where the size that is asked for is larger, the rest goes at the end.
@@ -191,15 +185,11 @@ static Node *average_pool(Translation *t, Node *x, const Window *w, bool counts_
     return pool(t, "nn.avg_pool", x, w, ATTRS(attr_of_int("count_include_pad", counts_padding)));
 }
 
-Node *onnx_average_pool(Translation *t, Node *x)
-{
-    Window w = padded_window(t, x, NULL);
-    return average_pool(t, x, &w, onnx_flag(t, "count_include_pad", false));
-}
-
 static Node *translate_average_pool(Translation *t)
 {
-    return onnx_average_pool(t, onnx_input(t, 0));
+    Node *x = onnx_input(t, 0);
+    Window w = padded_window(t, x, NULL);
+    return average_pool(t, x, &w, onnx_flag(t, "count_include_pad", false));
 }
 
 static double norm_order(Translation *t)
