@@ -10,6 +10,7 @@ from pathlib import Path
 INCLUDE = re.compile(r'\s*#\s*include "([^"]+)"')
 GUARD = re.compile(r"^#ifndef (\w+_H)\n#define \1$", re.MULTILINE)
 DECLARATION = re.compile(r"^(?:extern )?(?!static|\w*INLINE)(\w[\w *]*?\b(\w+)[(\[])", re.MULTILINE)
+PROTOTYPE = re.compile(r"(?!typedef)\w+ (\w+)(?:\(.*\))?")
 KERNEL_HEADER = "runtime/kernel.h"
 # The operations on strips serve only code that libtcc compiles.
 STRIPS = "runtime/span/"
@@ -61,6 +62,27 @@ def made_private(text: str, names: set[str]) -> str:
     return DECLARATION.sub(lambda m: f"RUNTIME_PRIVATE {m[1]}" if m[2] in names else m[0], text)
 
 
+def split_prototypes(expanded: str, headers: str) -> tuple[str, dict[str, str]]:
+    """Takes out the prototypes that no header mentions, so that libtcc parses only those that a model uses."""
+    mentioned = set(re.findall(r"\w+", headers))
+    kept = []
+    optional = {}
+    for statement in filter(None, map(str.strip, expanded.split(";"))):
+        prototype = PROTOTYPE.fullmatch(statement)
+        if prototype and prototype[1] not in mentioned:
+            optional[prototype[1]] = f"{statement};"
+        else:
+            kept.append(f"{statement};\n")
+    return "".join(kept), optional
+
+
+def prototype_table(prototypes: dict[str, str]) -> list[str]:
+    """Rows of characters, unlike pointers, need no relocation when the compiler starts."""
+    rows = [f"    {{{quoted(name)}, {quoted(text)}}}," for name, text in sorted(prototypes.items())]
+    count = f"const size_t embedded_prototype_count = {len(rows)};"
+    return ["const EmbeddedPrototype embedded_prototypes[] = {", *rows, "};", count]
+
+
 def quoted(text: object) -> str:
     return json.dumps(str(text), ensure_ascii=False)
 
@@ -88,7 +110,7 @@ def main() -> None:
     root = args.root.resolve()
     archives = [path.resolve() for path in args.inputs if path.suffix == ".a"]
     sources = [str(path.resolve().relative_to(root)) for path in args.inputs if path.suffix in (".c", ".h")]
-    built = [path.resolve() for path in args.inputs if path.suffix in (".a", ".i")]
+    (expanded,) = (path for path in args.inputs if path.suffix == ".i")
     defined = symbols(archives, "--defined-only")
     imports = symbols(archives, "--undefined-only") - defined
 
@@ -96,17 +118,18 @@ def main() -> None:
     amalgam.add(KERNEL_HEADER)
     headers = amalgam.files | {name for name in sources if name.endswith(".h")}
     texts = {"declarations.h": amalgam.text()}
+    texts[expanded.name], prototypes = split_prototypes(expanded.read_text(encoding="utf-8"), amalgam.text())
     for name in sources:
         if name.endswith(".c") and not name.startswith(STRIPS):
             amalgam.add(name)
     texts["definitions.h"] = made_private(amalgam.text(), defined)
 
-    files = {path.name: path for path in built} | {name: root / name for name in sorted(headers)}
+    files = {path.name: path for path in archives} | {name: root / name for name in sorted(headers)}
     for name, text in texts.items():
-        files[name] = args.output.resolve().with_name(name)
+        files[name] = args.output.resolve().with_name(f"embedded_{name}")
         files[name].write_text(text, encoding="utf-8")
     names = "".join(f"{quoted(name)}, " for name in sorted(imports))
-    lines = ['#include "codegen/build/embedded.h"', *file_table(files)]
+    lines = ['#include "codegen/build/embedded.h"', *file_table(files), *prototype_table(prototypes)]
     lines.append(f"const char *const embedded_imports[] = {{{names}NULL}};\n")
     args.output.write_text("\n".join(lines), encoding="utf-8")
     needed = " ".join(str(root / name).replace(" ", "\\ ") for name in sorted(amalgam.files))

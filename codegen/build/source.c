@@ -115,7 +115,8 @@ void source_write_standalone(Context *cx, const Generated *generated, Output *ou
     writer_line(&w, " * Build it with -O2. Define INGOT_NO_THREADS to leave out the thread pool. */");
     writer_line(&w, "#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__");
     writer_line(&w, "#error \"The weights are little-endian.\"\n#endif");
-    writer_line(&w, "#ifdef __clang__\n#pragma STDC FP_CONTRACT OFF\n#else");
+    writer_line(&w, "#ifdef __clang__\n#pragma STDC FP_CONTRACT OFF");
+    writer_line(&w, "#pragma clang diagnostic ignored \"-Wpass-failed\"\n#else");
     writer_line(&w, "#pragma GCC optimize(\"fp-contract=off\", \"no-strict-aliasing\")\n#endif");
     for (int i = 0; i < COUNT_OF(idle_warnings); i++)
         writer_line(&w, "#pragma GCC diagnostic ignored \"-W%s\"", idle_warnings[i]);

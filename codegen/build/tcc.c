@@ -7,6 +7,7 @@
 #include "codegen/build/source.h"
 #include "codegen/build/tcc_host.h"
 #include "codegen/build/weights.h"
+#include "ir/support/writer.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
@@ -54,11 +55,12 @@ static Build prepare(Context *cx, const Generated *generated, const char *weight
         fail_at(cx, (Origin){0}, INGOT_ERROR_USAGE,
                 "libtcc cannot build for the target %s here; use -O, with --cc to name a cross-compiler",
                 generated->target->name);
-    return (Build){
-        .source = arena_format(cx, "#include \"runtime/kernel.h\"\n%s\n#line 1 \"%s.c\"\n%s", weights,
-                               generated->name, generated->source),
-        .archive = arena_format(cx, "%s/%s", EMBEDDED_FOLDER, archive->name),
-    };
+    Writer source = {.cx = cx};
+    writer_line(&source, "#include \"runtime/kernel.h\"\n%s", embedded_prototypes_for(cx, generated->source));
+    writer_line(&source, "%s\n#line 1 \"%s.c\"", weights, generated->name);
+    writer_bytes(&source, generated->source, strlen(generated->source));
+    return (Build){.source = writer_text(&source),
+                   .archive = arena_format(cx, "%s/%s", EMBEDDED_FOLDER, archive->name)};
 }
 
 static void run(Context *cx, Build *build, bool (*use)(TCCState *tcc, void *build))

@@ -79,7 +79,7 @@ Test(command, check_names_the_first_tensor_that_differs)
 {
     scratch_write("faulty",
                   "#!/bin/sh\n"
-                  "for word; do case $word in *.c) sed -i 's/0x1.4p+1/0x1.8p+1/' \"$word\";; esac; done\n"
+                  "for word; do case $word in *.c) sed -i 's/0x1.4p1f/3.0f/' \"$word\";; esac; done\n"
                   "exec cc \"$@\"\n");
     scratch_write("net.relay", "def @main(%x: Tensor[(4), float32]) {\n"
                                "  %0 = sort(%x);\n"
@@ -87,7 +87,7 @@ Test(command, check_names_the_first_tensor_that_differs)
                                "  sort(%1)\n"
                                "}\n");
     EXPECT_SHELL(
-        "chmod +x faulty && ingot check net.relay -O --cc ./faulty", 3,
+        "chmod +x faulty && ingot check net.relay --fuse=none -O --cc ./faulty", 3,
         "net.relay:3:8: internal error: the first tensor to differ from the interpreter's is the result of "
         "multiply: element 0");
 }

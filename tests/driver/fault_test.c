@@ -75,9 +75,11 @@ Test(fault, a_wrong_input)
 
 Test(fault, a_full_disk)
 {
-    scratch_write("heavy.relay", "def @main(%x: Tensor[(300000), float32]) {\n"
-                                 "  %x + sin(arange(0f, 300000f, 1f, dtype=\"float32\"))\n}");
-    expect_one_message("ulimit -f 1500; ingot compile heavy.relay -o out/net.so", "net.so: cannot write");
+    scratch_write("heavy.relay",
+                  "def @main(%x: Tensor[(300000), float32], %w: Tensor[(300000), float32]) { %x + %w }");
+    EXPECT_SUCCESS("ingot run heavy.relay --random -o w.npz");
+    expect_one_message("ulimit -f 1500; ingot compile heavy.relay --params w=w.npz -o out/net.so",
+                       "net.so: cannot write");
     expect_one_message("ulimit -f 1500; ingot run heavy.relay --random -o out/y.npz", "y.npz: cannot write");
     expect_one_message("ingot show good.relay >/dev/full", "No space left");
 }

@@ -100,17 +100,18 @@ Test(library, threads_share_a_module)
     ingot_module_destroy(module);
 }
 
+/* malloc's own caches fill slowly, but the smallest leak would be 32 bytes a cycle. */
 Test(library, cycles_hold_memory_steady)
 {
     size_t settled = 0;
-    for (int i = 0; i < 300; i++) {
+    for (int i = 0; i < 1200; i++) {
         ingot_module *module = module_of(doubler);
         cr_assert(compiles_and_doubles(module));
         ingot_module_destroy(module);
-        if (i == 100)
+        if (i == 600)
             settled = mallinfo2().uordblks;
     }
-    cr_expect_leq(mallinfo2().uordblks, settled + 4096);
+    cr_expect_lt(mallinfo2().uordblks, settled + (size_t)600 * 32);
 }
 
 Test(library, calls_one_kernel_by_its_signature)
