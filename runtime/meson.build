@@ -9,6 +9,7 @@ runtime_sources = files(
   'span/strip/blocks.c',
   'span/strip/conditions.c',
   'span/strip/doubles.c',
+  'span/strip/error_function.c',
   'span/strip/float_casts.c',
   'span/strip/float_totals.c',
   'span/strip/frame.c',

@@ -23,6 +23,19 @@ VECTOR_INLINE vector vector_polynomial(vector x, const float *coefficients, int 
 #define VECTOR_POLYNOMIAL(x, coefficients) \
     vector_polynomial(x, coefficients, sizeof(coefficients) / sizeof(float))
 
+/* The same in pairs of terms, for one more multiplication and about half the latency. */
+VECTOR_INLINE vector vector_paired_polynomial(vector x, const float *coefficients, int count)
+{
+    const int last = (count - 1) & ~1;
+    vector square = x * x, sum = vector_polynomial(x, coefficients + last, count - last);
+    VECTOR_UNROLL
+    for (int i = last - 2; i >= 0; i -= 2)
+        sum = vector_fma(sum, square, vector_polynomial(x, coefficients + i, 2));
+    return sum;
+}
+#define VECTOR_PAIRED_POLYNOMIAL(x, coefficients) \
+    vector_paired_polynomial(x, coefficients, sizeof(coefficients) / sizeof(float))
+
 /* The low nine bits of a, moved up to a float's sign and exponent. */
 VECTOR_INLINE vector vector_to_exponent(vector a)
 {

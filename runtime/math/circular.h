@@ -45,7 +45,9 @@ VECTOR_INLINE vector angle_mend_huge(vector result, vector x, float (*function)(
 VECTOR_INLINE vector sine_near_zero(vector r, vector rounded)
 {
     static const float series[] = {-0x1.55554ap-3f, 0x1.110e86p-7f, -0x1.9f612cp-13f, 0x1.5ce4fap-19f};
-    return (vector)((uvector)ODD_POLYNOMIAL(r, r * r, series) ^ (uvector)rounded << 31);
+    /* Rounding could take it just past 1, where its inverse is NaN. */
+    vector sine = vector_limit_to(vector_raise_to(ODD_POLYNOMIAL(r, r * r, series), -1), 1);
+    return (vector)((uvector)sine ^ (uvector)rounded << 31);
 }
 
 VECTOR_INLINE vector vector_sin(vector x)

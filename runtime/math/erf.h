@@ -151,7 +151,7 @@ VECTOR_INLINE vector normal_tail(vector x)
     static const float slope_series[] = {-0x1.26aefap0f,   -0x1.d632a2p-2f,  -0x1.af2036p-5f, 0x1.df432ap-8f,
                                          -0x1.8a112ep-12f, -0x1.1847bap-14f, 0x1.4af26cp-17f};
     const vector rounder = vector_broadcast(VECTOR_ROUNDER - 1);
-    vector slope = VECTOR_POLYNOMIAL(x, slope_series), biased = vector_fma(x, slope, rounder);
+    vector slope = VECTOR_PAIRED_POLYNOMIAL(x, slope_series), biased = vector_fma(x, slope, rounder);
     vector power = binary_exponential_near_zero(vector_fma(x, slope, rounder - biased));
     return (vector)((uvector)power + (uvector)vector_to_exponent(biased));
 }

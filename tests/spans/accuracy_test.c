@@ -15,10 +15,11 @@ typedef struct Function {
     double limit;
 } Function;
 
-#define APPROXIMATIONS(X)                                                                                   \
-    X(exp)                                                                                                  \
-    X(expm1) X(log) X(log1p) X(erf) X(gelu) X(sigmoid) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) \
-        X(cosh) X(tanh) X(asinh) X(acosh) X(atanh)
+#define APPROXIMATIONS(X)                                                                                  \
+    X(exp)                                                                                                 \
+    X(expm1)                                                                                               \
+    X(log) X(log1p) X(erf) X(gelu) X(sigmoid) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) \
+        X(tanh) X(asinh) X(acosh) X(atanh)
 #define ROUNDINGS(X) X(floor) X(ceil) X(trunc) X(round) X(round_even)
 #define OUT_OF_LINE(name)                   \
     static vector computed_##name(vector x) \
@@ -129,6 +130,12 @@ Test(accuracy, powers_and_remainders_follow_the_c_library)
     }
     cr_log_info("power: %.2f ulp", worst.error);
     cr_expect_leq(worst.error, ULP_LIMIT, "power(%a, %a) is off by %g ulp", worst.x, worst.y, worst.error);
+}
+
+Test(accuracy, cosines_never_exceed_one)
+{
+    for (int step = 0; step < 4096; step++)
+        cr_assert_leq(vector_cos(vector_broadcast((float)step * 0x1p-23f))[0], 1);
 }
 
 Test(accuracy, activations_reach_their_limits_exactly)
