@@ -8,6 +8,7 @@
 #include "runtime/model.h"
 
 #include <ffi.h>
+#include <string.h>
 
 typedef struct Callable {
     const Kernel *kernel;
@@ -177,6 +178,12 @@ static void call(Context *cx, void *argument)
         list_push(
             cx, &values,
             (ModelArgument){checked_data(&e, kernel->outputs.at[i], &request->outputs[i], "output", i)});
+    for (int i = 0; i < kernel->outputs.count; i++) {
+        const Type *type = kernel->outputs.at[i];
+        if (kernel->origins[i] >= 0)
+            memcpy(values.at[kernel->inputs.count + i].pointer, values.at[kernel->origins[i]].pointer,
+                   tensor_bytes(evaluate_shape(&e, type->dtype, type->shape)));
+    }
     for (int i = 0; i < kernel->sizes.count; i++)
         list_push(cx, &values, (ModelArgument){.size = request->sizes[i]});
     Work work = {.phase = EVERY_PHASE,

@@ -112,7 +112,7 @@ static KernelCode *share_code(Kernels *kernels, const Kernel *kernel, bool finds
 }
 
 KernelCode *kernels_add_call(Kernels *kernels, const Node *node, bool finds_sizes,
-                             const Tensor *const *constants)
+                             const Tensor *const *constants, const bool *offered)
 {
     Context *cx = kernels->cx;
     const Block *function = node->blocks[0];
@@ -122,7 +122,7 @@ KernelCode *kernels_add_call(Kernels *kernels, const Node *node, bool finds_size
 
     const Target *target = kernels->generated->target;
     const Kernel *kernel = finds_sizes ? kernel_schedule_sizes(cx, target, function, constants)
-                                       : kernel_schedule(cx, target, function, constants);
+                                       : kernel_schedule(cx, target, function, constants, offered);
     KernelCode *code = share_code(kernels, kernel, finds_sizes);
     list_push(cx, &kernels->generated->calls, (KernelCall){code->name, kernel, node, finds_sizes});
     return code;

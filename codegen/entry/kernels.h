@@ -29,8 +29,8 @@ const Tensor *kernels_constant(Kernels *kernels, const Node *constant);
 size_t kernels_weight(Kernels *kernels, const Tensor *constant, const Packing *packing);
 
 /* Schedules the function of a vm.invoke_tvm_op or vm.shape_func, and appends to Generated.calls. constants
- * is as for kernel_schedule. */
+ * and offered are as for kernel_schedule. */
 KernelCode *kernels_add_call(Kernels *kernels, const Node *node, bool finds_sizes,
-                             const Tensor *const *constants);
+                             const Tensor *const *constants, const bool *offered);
 
 #endif

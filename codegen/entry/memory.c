@@ -45,6 +45,53 @@ static void remove_copies(const StepList *steps, bool only_between_turns)
     }
 }
 
+/* Whether a step from the first on uses the storage. */
+static bool is_used_from(const StepList *steps, int first, const Storage *storage)
+{
+    for (int i = first; i < steps->count; i++) {
+        const Step *step = steps->at[i];
+        for (int k = 0; k < step->places.count; k++)
+            if (step->places.at[k].storage && storage_root(step->places.at[k].storage) == storage)
+                return true;
+        if (is_used_from(&step->bodies[0], 0, storage) || is_used_from(&step->bodies[1], 0, storage))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the step copies a carried value whole to its only successor, and is the last of its turn to use it.
+ */
+static bool hands_on_value(const StepList *steps, int position)
+{
+    const Step *copy = steps->at[position];
+    const Step *last = steps->at[steps->count - 1];
+    if (!copy->is_origin || last->kind != STEP_AGAIN)
+        return false;
+    Place from = copy->places.at[0];
+    Place to = copy->places.at[1];
+    const Storage *carried = from.storage;
+    return carried->loop == last->loop && storage_root(to.storage) == carried->partner &&
+           carried->partner->copies_in == 1 && from.size == carried->size && to.size == carried->size &&
+           to.storage->size == carried->size && !is_used_from(steps, position + 1, carried);
+}
+
+/* A carried value that each turn only updates stays in one storage. Otherwise collecting n items in a loop
+ * would copy n * n. */
+static void update_in_place(const StepList *steps)
+{
+    for (int i = 0; i < steps->count; i++) {
+        Step *step = steps->at[i];
+        update_in_place(&step->bodies[0]);
+        update_in_place(&step->bodies[1]);
+        if (!hands_on_value(steps, i))
+            continue;
+        Storage *carried = step->places.at[0].storage;
+        carried->partner->host = carried;
+        carried->partner = NULL;
+        step->kind = STEP_NOTHING;
+    }
+}
+
 static void keep_live(Storage *storage, int first, int last)
 {
     storage->first = storage->first && storage->first < first ? storage->first : first;
@@ -148,6 +195,7 @@ void plan_memory(Plan *plan)
     /* A storage has one host at most, and a copy that every turn of a loop makes costs most. */
     remove_copies(&plan->steps, true);
     remove_copies(&plan->steps, false);
+    update_in_place(&plan->steps);
     find_lifetimes(cx, &plan->steps, &(StepList){0});
 
     StorageList late = {0};

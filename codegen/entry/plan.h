@@ -81,6 +81,7 @@ struct Step {
     const Type *type;
     int call; /* a position in Generated.calls */
     KernelCode *code;
+    bool is_origin; /* of a copy: whether it makes a value that a kernel then updates */
     StepList bodies[2];
     const Step *loop; /* of STEP_AGAIN */
 };

@@ -268,7 +268,7 @@ static void print_again(Printer *p, const Step *step)
 {
     for (int i = 0; i < step->loop->places.count; i++) {
         const Storage *carried = step->loop->places.at[i].storage;
-        if (carried->is_late)
+        if (carried->is_late && carried->partner)
             writer_line(p->w, "model_swap(model, %d, %d);", carried->number, carried->partner->number);
     }
     writer_line(p->w, "%s ^= 1;", parity_of(p, step->loop));

@@ -174,8 +174,14 @@ static Callee schedule(Translator *t, const Node *node, HeldList inputs, bool fi
     for (int i = 0; i < inputs.count; i++)
         if (inputs.at[i] && inputs.at[i]->constant)
             callee.constants[i] = kernels_constant(t->kernels, inputs.at[i]->constant);
+    /* A value that a loop carries may need no copy at all: see plan_memory. */
+    bool *offered = NEW_ARRAY(t->cx, bool, inputs.count);
+    for (int i = 0; i < inputs.count; i++) {
+        const Storage *storage = inputs.at[i] ? inputs.at[i]->place.storage : NULL;
+        offered[i] = storage && storage->kind == STORAGE_CARRIED;
+    }
     callee.call = t->kernels->generated->calls.count;
-    callee.code = kernels_add_call(t->kernels, node, finds_sizes, callee.constants);
+    callee.code = kernels_add_call(t->kernels, node, finds_sizes, callee.constants, offered);
     callee.kernel = t->kernels->generated->calls.at[callee.call].kernel;
     return callee;
 }
@@ -203,6 +209,11 @@ static void call_kernel(Translator *t, const Callee *callee, HeldList outputs)
         Place output = place_to_write(t, outputs.at[i], callee->code->name);
         for (int k = 0; k < call.places.count; k++)
             require_apart(t, output, call.places.at[k]);
+        if (kernel->origins[i] >= 0) {
+            Step *copy = step_add_at(t, STEP_COPY, callee->inputs.at[kernel->origins[i]]->place);
+            list_push(cx, &copy->places, output);
+            copy->is_origin = true;
+        }
         list_push(cx, &call.places, output);
     }
     list_push(

@@ -149,7 +149,7 @@ static const Index *count_flops(const Schedule *s)
 }
 
 static Kernel *schedule_instance(Context *cx, const Target *target, Kernel *kernel, const Instance *instance,
-                                 const Tensor *const *constants)
+                                 const Tensor *const *constants, const bool *offered)
 {
     for (int i = 0; i < instance->checks.count; i++) {
         const Scalar *holds = instance->checks.at[i].holds;
@@ -158,7 +158,7 @@ static Kernel *schedule_instance(Context *cx, const Target *target, Kernel *kern
     }
     Schedule *s = NEW(cx, Schedule);
     *s = (Schedule){cx, target, kernel};
-    schedule_place_stages(s, instance, constants);
+    schedule_place_stages(s, instance, constants, offered);
     kernel->flops = count_flops(s);
     schedule_fuse_epilogues(s);
     schedule_prepare_nests(s);
@@ -193,11 +193,11 @@ static Kernel *describe(Context *cx, const Block *function, const Tensor *const 
 }
 
 Kernel *kernel_schedule(Context *cx, const Target *target, const Block *function,
-                        const Tensor *const *constants)
+                        const Tensor *const *constants, const bool *offered)
 {
     Instance instance;
     Kernel *kernel = describe(cx, function, constants, &instance);
-    return schedule_instance(cx, target, kernel, &instance, constants);
+    return schedule_instance(cx, target, kernel, &instance, constants, offered);
 }
 
 static bool mentions_introduced(Context *cx, const Instance *instance, const Variables *variables)
@@ -251,5 +251,5 @@ Kernel *kernel_schedule_sizes(Context *cx, const Target *target, const Block *fu
     kernel->operators = arena_format(cx, "sizes of %s", kernel->operators);
     kernel->sizes = known_sizes;
     kernel->outputs = type_tensors(cx, type_tensor(cx, DTYPE_INT64, sizes->shape));
-    return schedule_instance(cx, target, kernel, &instance, constants);
+    return schedule_instance(cx, target, kernel, &instance, constants, NULL);
 }

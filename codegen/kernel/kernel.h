@@ -19,6 +19,9 @@ typedef struct Kernel {
     IndexList sizes;
     const Packing **packings; /* for each input: what to pass in place of that constant, or NULL */
     bool *reads;              /* for each input: whether its elements are read at all */
+    /* For each output: the input that the caller must copy into it first, or -1. The kernel then only changes
+     * some of its elements. */
+    int *origins;
 
     CheckList size_checks; /* for the caller to make first */
     CheckList data_checks;
@@ -29,9 +32,10 @@ typedef struct Kernel {
     const struct Schedule *schedule;
 } Kernel;
 
-/* constants has an entry for each input tensor: its value if it is a constant, else NULL. */
+/* constants has an entry for each input tensor: its value if it is a constant, else NULL. So has offered:
+ * whether it may be an output's origin. */
 Kernel *kernel_schedule(Context *cx, const Target *target, const Block *function,
-                        const Tensor *const *constants);
+                        const Tensor *const *constants, const bool *offered);
 
 /* The part of the function's shape function that reads data. It has the same inputs, and one int64 output
  * with an element for each size that the function introduces, in the order of Instance.sizes. */

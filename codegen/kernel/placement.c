@@ -12,6 +12,7 @@ typedef struct Placer {
     Storage storage;
     Map buffers; /* by stage */
     Map inlined; /* by load */
+    Map offered; /* the buffers of the inputs that may be origins, by stage */
 } Placer;
 
 static Buffer *buffer_of(Placer *p, const Stage *stage)
@@ -76,7 +77,11 @@ static void add_copy(Placer *p, Buffer *buffer, const Stage *source)
 
 static void add_update(Placer *p, const Stage *stage)
 {
-    add_copy(p, buffer_of(p, stage), stage->source);
+    const Buffer *origin = map_get(&p->offered, stage->source);
+    if (origin && buffer_of(p, stage)->kind == BUFFER_OUTPUT)
+        p->s->kernel->origins[buffer_of(p, stage)->number] = origin->number;
+    else
+        add_copy(p, buffer_of(p, stage), stage->source);
     Substitution substitution = flattening(p);
     Indices axes = substitute_indices(&substitution, stage->axes);
     const Index *offset =
@@ -205,7 +210,8 @@ static const Stage *own_output(Placer *p, const Stage *stage, Buffer *buffer)
     return stage;
 }
 
-void schedule_place_stages(Schedule *s, const Instance *instance, const Tensor *const *constants)
+void schedule_place_stages(Schedule *s, const Instance *instance, const Tensor *const *constants,
+                           const bool *offered)
 {
     Context *cx = s->cx;
     Placer p = {s, cx};
@@ -216,7 +222,10 @@ void schedule_place_stages(Schedule *s, const Instance *instance, const Tensor *
         buffer->table = constants[i];
         map_put(cx, &p.buffers, input, buffer);
         map_put(cx, &replaceable, input, constants[i]);
+        if (offered && offered[i])
+            map_put(cx, &p.offered, input, buffer);
     }
+    s->kernel->origins = NEW_ARRAY(cx, int, instance->outputs.count);
 
     /* The checks come first, in their order. */
     CheckList checks = s->kernel->data_checks;
@@ -227,6 +236,7 @@ void schedule_place_stages(Schedule *s, const Instance *instance, const Tensor *
         const Stage *output = instance->outputs.at[i];
         Buffer *buffer = schedule_add_buffer(s, BUFFER_OUTPUT, output->dtype, shape_count(cx, output->shape));
         list_push(cx, &roots, own_output(&p, output, buffer));
+        s->kernel->origins[i] = -1;
     }
 
     p.storage = storage_choose(cx, roots, &replaceable);

@@ -58,7 +58,8 @@ BufferList phase_buffers(Context *cx, const Phase *phase);
  * affine. */
 View view_of(Context *cx, const Buffer *buffer, const Index *offset, Shape shape, Indices axes);
 
-void schedule_place_stages(Schedule *s, const Instance *instance, const Tensor *const *constants);
+void schedule_place_stages(Schedule *s, const Instance *instance, const Tensor *const *constants,
+                           const bool *offered);
 void schedule_fuse_epilogues(Schedule *s);
 void schedule_prepare_nests(Schedule *s);
 void schedule_share_rows(Schedule *s);

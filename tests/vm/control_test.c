@@ -106,3 +106,32 @@ Test(branch, checks_sizes_only_when_it_is_taken)
     cr_expect_null(output.data);
     runner_destroy(runner);
 }
+
+/* Each turn writes one element of %a. %old is what the next turn gets as %b. */
+static const char *updating_loop(char *text, size_t size, const char *old)
+{
+    snprintf(text, size,
+             "def @turn(%%i: int32, %%a: Tensor[(6), float32], %%b: Tensor[(6), float32]) {\n"
+             "  if (greater(%%i, 0)) {\n"
+             "    %%0 = scatter_nd(%%a, reshape(%%i, newshape=[1]), sum(%%b), mode=\"add\");\n"
+             "    @turn(subtract(%%i, 1), %%0, %s)\n"
+             "  } else { (%%a, %%b) }\n"
+             "}\n"
+             "def @main(%%x: Tensor[(6), float32], %%turns: int32) { (@turn(%%turns, %%x, %%x), %%x) }\n",
+             old);
+    return text;
+}
+
+Test(loop, updates_a_value_in_place_unless_the_old_one_is_still_needed)
+{
+    char text[1024];
+    const char *olds[] = {"negative(%b)", "%a", "%0", "subtract(%0, %a)"};
+    int copies[sizeof olds / sizeof *olds];
+    for (size_t i = 0; i < sizeof olds / sizeof *olds; i++) {
+        expect_answers_for_turns(updating_loop(text, sizeof text, olds[i]));
+        char *c = stage_text(text, INGOT_FUSE_NONE, INGOT_STAGE_C, INGOT_FORMAT_TEXT);
+        copies[i] = occurrences(c, "model_copy(");
+        free(c);
+    }
+    cr_expect_eq(copies[0], copies[3] - 1);
+}
