@@ -365,8 +365,6 @@ static void add_output(Translator *t, const char *name, const Type *type)
 
 static void fill_output(Translator *t, Port *port, const Held *tensor)
 {
-    if (tensor->type->kind != TYPE_TENSOR)
-        translator_fail(t, "the result of the program cannot be a Storage");
     port->storage->is_late = false;
     for (int axis = 0; axis < port->sizes.rank; axis++) {
         const Index *size = port->sizes.at[axis];
@@ -404,8 +402,6 @@ Plan *plan_steps(Context *cx, const Program *program, Kernels *kernels)
     translate_nodes(&t, main);
     t.node = main->result;
     HeldList tensors = held_tensors(cx, held_by(&t, main->result));
-    if (tensors.count != results.count)
-        translator_fail(&t, "the result of the program cannot be a Storage");
     for (int i = 0; i < tensors.count; i++)
         fill_output(&t, &plan->outputs.at[i], tensors.at[i]);
     cx->origin = origin;

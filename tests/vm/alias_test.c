@@ -1,7 +1,8 @@
 /* Reshapes, views and concatenations that run no code. */
 #include "tests/vm/programs.h"
 
-#include <string.h>
+/* The result of a kernel of its own. */
+#define SORTED(operands) "annotation.stop_fusion(sort(" operands "))"
 
 static void expect_kernels_and_copies(const char *text, int kernels, int copies)
 {
@@ -19,8 +20,8 @@ static void expect_kernels_and_copies(const char *text, int kernels, int copies)
 Test(alias, writes_through_a_reshape_into_the_output)
 {
     const char *text = "def @main(%x: Tensor[(n, 6), float32]) {\n"
-                       "  reshape(sort(%x), newshape=[-1, 3])\n"
-                       "}\n";
+                       "  reshape(" SORTED("%x") ", newshape=[-1, 3])\n"
+                                                 "}\n";
     float x[24];
     fill_floats(x, 24, 1);
     expect_kernels_and_copies(text, 1, 0);
@@ -30,9 +31,9 @@ Test(alias, writes_through_a_reshape_into_the_output)
 Test(alias, views_contiguous_slices_at_an_offset)
 {
     const char *text = "def @main(%x: Tensor[(4, 6), float32]) {\n"
-                       "  %0 = split(sort(%x), indices_or_sections=[1, 4], axis=0);\n"
-                       "  (%0.0, %0.1, %0.2)\n"
-                       "}\n";
+                       "  %0 = split(" SORTED("%x") ", indices_or_sections=[1, 4], axis=0);\n"
+                                                    "  (%0.0, %0.1, %0.2)\n"
+                                                    "}\n";
     float x[24];
     fill_floats(x, 24, 1);
     char *vm = stage_text(text, INGOT_FUSE_FULL, INGOT_STAGE_VM, INGOT_FORMAT_TEXT);
@@ -43,12 +44,14 @@ Test(alias, views_contiguous_slices_at_an_offset)
 
 Test(alias, keeps_its_buffer_alive)
 {
-    const char *text = "def @main(%x: Tensor[(4, 6), float32]) {\n"
-                       "  %0 = strided_slice(sort(%x), begin=[2], end=[4], strides=[1]);\n"
-                       "  %1 = sort(negative(sort(%x, axis=0)));\n"
-                       "  %2 = sort(negative(%1), axis=0);\n"
-                       "  nn.dense(%2, %0)\n"
-                       "}\n";
+    const char *text =
+        "def @main(%x: Tensor[(4, 6), float32]) {\n"
+        "  %0 = strided_slice(" SORTED("%x") ", begin=[2], end=[4], strides=[1]);\n"
+                                             "  %1 = sort(negative(" SORTED(
+                                                 "%x, axis=0") "));\n"
+                                                               "  %2 = sort(negative(%1), axis=0);\n"
+                                                               "  nn.dense(%2, %0)\n"
+                                                               "}\n";
     float x[24];
     fill_floats(x, 24, 3);
     expect_interpreted_answers(text, (ingot_tensor[]){FLOATS(x, 4, 6)});
@@ -82,12 +85,14 @@ Test(alias, checks_a_shape_that_is_data)
 
 Test(alias, writes_pieces_into_their_concatenation)
 {
-    const char *text = "def @main(%x: Tensor[(n, 6), float32], %y: Tensor[(m, 6), float32]) {\n"
-                       "  %0 = sort(%x);\n"
-                       "  %1 = concatenate((%0, sort(%y)));\n"
-                       "  %2 = sort(%1, axis=0);\n"
-                       "  concatenate((%1, %2))\n"
-                       "}\n";
+    const char *text =
+        "def @main(%x: Tensor[(n, 6), float32], %y: Tensor[(m, 6), float32]) {\n"
+        "  %0 = " SORTED("%x") ";\n"
+                               "  %1 = concatenate((%0, " SORTED(
+                                   "%y") "));\n"
+                                         "  %2 = " SORTED("%1, axis=0") ";\n"
+                                                                        "  concatenate((%1, %2))\n"
+                                                                        "}\n";
     float x[24];
     fill_floats(x, 24, 5);
     expect_kernels_and_copies(text, 3, 0);
@@ -98,12 +103,12 @@ Test(alias, writes_pieces_into_their_concatenation)
 Test(alias, leaves_other_concatenations_to_a_kernel)
 {
     const char *across = "def @main(%x: Tensor[(4, 6), float32]) {\n"
-                         "  concatenate((sort(%x), sort(%x, axis=0)), axis=1)\n"
-                         "}\n";
+                         "  concatenate((" SORTED("%x") ", " SORTED("%x, axis=0") "), axis=1)\n"
+                                                                                  "}\n";
     const char *twice = "def @main(%x: Tensor[(4, 6), float32]) {\n"
-                        "  %0 = sort(%x);\n"
-                        "  concatenate((%0, %0))\n"
-                        "}\n";
+                        "  %0 = " SORTED("%x") ";\n"
+                                               "  concatenate((%0, %0))\n"
+                                               "}\n";
     float x[24];
     fill_floats(x, 24, 7);
     expect_kernels_and_copies(across, 3, 0);
@@ -115,9 +120,9 @@ Test(alias, leaves_other_concatenations_to_a_kernel)
 Test(alias, gives_inputs_constants_and_repeats_as_outputs)
 {
     const char *text = "def @main(%x: Tensor[(n, 6), float32]) {\n"
-                       "  %0 = sort(%x);\n"
-                       "  (%x, 3f, %0, %0, reshape(%0, newshape=[-1]), %x)\n"
-                       "}\n";
+                       "  %0 = " SORTED("%x") ";\n"
+                                              "  (%x, 3f, %0, %0, reshape(%0, newshape=[-1]), %x)\n"
+                                              "}\n";
     float x[12];
     fill_floats(x, 12, 7);
     expect_interpreted_answers(text, (ingot_tensor[]){FLOATS(x, 2, 6)});

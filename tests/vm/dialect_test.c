@@ -83,7 +83,10 @@ Test(dialect, refuses_unsafe_memory)
                                DOUBLE("a", "b") "%b"),
                    "overlaps");
     expect_refused(by_hand("ingot.view(%x, 2i64, newshape=[3])"), "do not fit");
-    expect_refused(by_hand(STORAGE("16i64") "%s"), "Storage");
+    expect_refused(by_hand(STORAGE("16i64") "%s"), "made of tensors");
+    expect_refused(by_hand(STORAGE("16i64") "let %t = if (greater(%size, 0i64)) { %s } else { %s };\n"
+                                            "let %k = memory.kill(%t);\n%x"),
+                   "cannot be a Storage");
 }
 
 Test(dialect, refuses_ill_typed_calls)
