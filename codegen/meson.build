@@ -7,6 +7,7 @@ sources += files(
   'entry/memory.c',
   'entry/offsets.c',
   'entry/plan_report.c',
+  'entry/print_call.c',
   'entry/print_header.c',
   'entry/print_interface.c',
   'entry/print_sizes.c',

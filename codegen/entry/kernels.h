@@ -9,7 +9,7 @@
 /* One C function. */
 typedef struct KernelCode {
     const char *name;
-    bool has_launcher; /* whether the form that a ModelCall needs has been printed */
+    bool has_launcher; /* whether its launch_ function has been printed */
 } KernelCode;
 
 /* Start it with cx, options, generated and text. It fills in the calls and the weights of generated. */

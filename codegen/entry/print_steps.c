@@ -1,11 +1,8 @@
 /* Prints a plan's steps as C. Kernels are called directly, on addresses that the plan has fixed. */
 #include "codegen/entry/printer.h"
 #include "ir/text.h"
-#include "runtime/model.h"
 
-#include <string.h>
-
-enum { LINE_WIDTH = 110, BODY_INDENT = 4 };
+enum { BODY_INDENT = 4 };
 
 static Writer new_body(Context *cx)
 {
@@ -35,7 +32,7 @@ static const char *plus(Printer *p, const char *base, const Index *offset)
 }
 
 /* An empty tensor may have any offset, but its address must be valid. */
-static const char *spell_place(Printer *p, Place place)
+const char *spell_place(Printer *p, Place place)
 {
     Context *cx = p->cx;
     if (!place.storage || index_is(place.size, 0))
@@ -132,115 +129,6 @@ static void print_copy(Printer *p, const Step *step)
     writer_line(p->w, "model_copy(%s, %s, %s);", to, from, size);
 }
 
-/* Prints head, the items with commas between them, and tail, on as many lines as it takes. */
-static void print_list(Writer *w, const char *head, TextList items, const char *tail)
-{
-    size_t line_start = w->length;
-    writer_add(w, "%s", head);
-    for (int i = 0; i < items.count; i++) {
-        bool wraps = i && w->length - line_start + strlen(items.at[i]) > LINE_WIDTH;
-        writer_add(w, "%s", !i ? "" : wraps ? "," : ", ");
-        if (wraps) {
-            writer_end_line(w);
-            line_start = w->length;
-        }
-        writer_add(w, "%s%s", wraps ? "    " : "", items.at[i]);
-    }
-    writer_line(w, "%s", tail);
-}
-
-/* The form of a kernel that a ModelCall holds. */
-static void print_launcher(Printer *p, KernelCode *code, int pointer_count, int count)
-{
-    if (code->has_launcher)
-        return;
-    code->has_launcher = true;
-    Writer *w = &p->functions;
-    TextList arguments = {0};
-    for (int i = 0; i < count; i++)
-        list_push(p->cx, &arguments,
-                  arena_format(p->cx, "a[%d].%s", i, i < pointer_count ? "pointer" : "size"));
-    list_push(p->cx, &arguments, "work");
-    writer_line(w, "static int launch_%s(const ModelArgument *a, const Work *work)", code->name);
-    writer_open(w, "%s", "");
-    if (!count)
-        writer_line(w, "(void)a;");
-    print_list(w, arena_format(p->cx, "return %s(", code->name), arguments, ");");
-    writer_close(w);
-    writer_end_line(w);
-}
-
-static void print_launch(Printer *p, const Step *step, TextList arguments, const char *flops,
-                         const char *assignment)
-{
-    Context *cx = p->cx;
-    int pointer_count = step->places.count - 1;
-    print_launcher(p, step->code, pointer_count, arguments.count);
-    TextList items = {0};
-    for (int i = 0; i < arguments.count; i++)
-        list_push(cx, &items,
-                  arena_format(cx, "{%s%s}", i < pointer_count ? "" : ".size = ", arguments.at[i]));
-    print_list(p->w, "const ModelArgument arguments[] = {", items, items.count ? "};" : "{0}};");
-    writer_line(p->w, "const ModelCall call = {launch_%s, %d, %s, arguments};", step->code->name,
-                p->generated->calls.at[step->call].kernel->phase_count, flops);
-    if (p->is_observed)
-        writer_line(p->w, "%smodel_launch_observed(model, %d, &call);", assignment, step->call);
-    else
-        writer_line(p->w, "%smodel_launch(model, &call);", assignment);
-}
-
-static void print_scratch(Printer *p, const Step *step, const Kernel *kernel)
-{
-    Context *cx = p->cx;
-    if (size_is_early(p->plan, kernel->scratch_size->variables)) {
-        p->scratch_size = index_max(cx, p->scratch_size, kernel->scratch_size);
-        /* Computing each maximum as it arises keeps the spelling of the last one shallow. */
-        spell_size(p, p->scratch_size);
-    } else {
-        p->has_late_scratch = true;
-        print_exit(p->w,
-                   arena_format(cx, "model_reserve_scratch(model, %s)", spell_size(p, kernel->scratch_size)),
-                   "MODEL_NO_MEMORY");
-    }
-    Place shared = step->places.at[step->places.count - 1];
-    if (shared.storage) {
-        const char *address = spell_place(p, shared);
-        writer_line(p->w, "model->work.shared = %s;", address);
-    }
-}
-
-static void print_call(Printer *p, const Step *step)
-{
-    Context *cx = p->cx;
-    const Kernel *kernel = p->generated->calls.at[step->call].kernel;
-    print_scratch(p, step, kernel);
-    TextList arguments = {0};
-    for (int i = 0; i < step->places.count - 1; i++)
-        list_push(cx, &arguments, spell_place(p, step->places.at[i]));
-    for (int i = 0; i < step->values.count; i++)
-        list_push(cx, &arguments, spell_size(p, step->values.at[i]));
-
-    const char *assignment = kernel->data_checks.count ? "model->status = " : "";
-    bool may_share = kernel->phase_count && !p->generated->calls.at[step->call].finds_sizes &&
-                     kernel->flops->high / kernel->phase_count >= 2 * (int64_t)MODEL_PART_FLOPS;
-    if (may_share || p->is_observed) {
-        const char *flops =
-            may_share || index_is_constant(kernel->flops) ? spell_size(p, kernel->flops) : "0";
-        writer_open(p->w, "%s", p->is_observed ? "" : "if (model->threads > 1)");
-        print_launch(p, step, arguments, flops, assignment);
-        (p->is_observed ? writer_close : writer_else)(p->w);
-    }
-    if (!p->is_observed) {
-        list_push(cx, &arguments, "&model->work");
-        print_list(p->w, arena_format(cx, "%s%s(", assignment, step->code->name), arguments, ");");
-        if (may_share)
-            writer_close(p->w);
-    }
-    for (int i = 0; i < kernel->data_checks.count; i++)
-        print_exit(p->w, arena_format(cx, "model->status == %d", i + 1),
-                   spell_failure(p, kernel->data_checks.at[i]));
-}
-
 static void print_steps(Printer *p, StepList steps);
 
 static void print_if(Printer *p, const Step *step)
@@ -280,7 +168,7 @@ static void print_step(Printer *p, const Step *step)
     static void (*const printers[])(Printer *, const Step *) = {
         [STEP_DEFINE] = print_define, [STEP_CHECK] = print_check, [STEP_RESERVE] = print_reserve,
         [STEP_ALIAS] = print_alias,   [STEP_AGAIN] = print_again, [STEP_READ] = print_read,
-        [STEP_STORE] = print_store,   [STEP_COPY] = print_copy,   [STEP_CALL] = print_call,
+        [STEP_STORE] = print_store,   [STEP_COPY] = print_copy,   [STEP_CALL] = print_kernel_call,
         [STEP_IF] = print_if,         [STEP_LOOP] = print_loop};
     p->late_slots = (Map){0};
     if (step->kind != STEP_NOTHING)

@@ -62,7 +62,14 @@ void print_exit(Writer *w, const char *condition, const char *result);
 /* A call of model_fail, with a message that says where the check came from and gives its sizes. */
 const char *spell_failure(Printer *p, Check check);
 
-/* print_steps.c: defines take_new_sizes and run_steps, after the functions that they call. */
+/* print_call.c */
+void print_kernel_call(Printer *p, const Step *step);
+/* Prints head, the items with commas between them, and tail, on as many lines as it takes. */
+void print_list(Writer *w, const char *head, TextList items, const char *tail);
+
+/* print_steps.c */
+const char *spell_place(Printer *p, Place place);
+/* Defines take_new_sizes and run_steps, after the functions that they call. */
 void print_entry_functions(Printer *p);
 
 /* print_interface.c */

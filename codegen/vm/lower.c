@@ -8,9 +8,15 @@
 #include "ir/ops/vm.h"
 #include "ir/rewrite.h"
 
+typedef struct Lowering {
+    Joins joins;
+    Map operands; /* by OperandKey */
+} Lowering;
+
 /* One call that is being lowered. */
 typedef struct Site {
     Builder *b;
+    Lowering *lowering;
     const Node *call;
     Block *function;
     TypeList results;
@@ -18,18 +24,36 @@ typedef struct Site {
     NodeList shapes; /* of the results, once the shape function has been called */
 } Site;
 
-static Node *size_node(Builder *b, const Index *size)
+/* Pointers only, so that it has no padding. */
+typedef struct OperandKey {
+    const Block *block;
+    const Index *length; /* NULL for a scalar */
+    const Scalar *elements[RANK_LIMIT];
+} OperandKey;
+
+/* Calls in one block share their sizes and shapes, which would otherwise be most of its nodes. */
+static Node *sizes_node(const Site *site, const Index *length, Indices sizes)
 {
-    const Scalar *element = scalar_index(b->cx, size);
-    return node_known(b, DTYPE_INT64, (Shape){0}, &element);
+    Context *cx = site->b->cx;
+    OperandKey key = {site->b->block, length};
+    for (int i = 0; i < sizes.rank; i++)
+        key.elements[i] = scalar_index(cx, sizes.at[i]);
+    Node *node = map_get_bytes(&site->lowering->operands, &key, sizeof key);
+    if (!node) {
+        node = node_known(site->b, DTYPE_INT64, length ? INDICES(length) : (Shape){0}, key.elements);
+        map_put_bytes(cx, &site->lowering->operands, arena_copy(cx, &key, sizeof key), sizeof key, node);
+    }
+    return node;
 }
 
-static Node *shape_node(Builder *b, Shape shape)
+static Node *size_node(const Site *site, const Index *size)
 {
-    const Scalar **elements = NEW_ARRAY(b->cx, const Scalar *, shape.rank + 1);
-    for (int axis = 0; axis < shape.rank; axis++)
-        elements[axis] = scalar_index(b->cx, shape.at[axis]);
-    return node_known(b, DTYPE_INT64, INDICES(index_int(b->cx, shape.rank)), elements);
+    return sizes_node(site, NULL, INDICES(size));
+}
+
+static Node *shape_node(const Site *site, Shape shape)
+{
+    return sizes_node(site, index_int(site->b->cx, shape.rank), shape);
 }
 
 /* As in [?, 6]. */
@@ -42,27 +66,26 @@ static Attr static_sizes(Context *cx, const char *name, Shape shape)
     return attr_of_list(cx, name, sizes, shape.rank);
 }
 
-static Node *allocate_storage(Builder *b, const Index *size, DType dtype)
+static Node *allocate_storage(const Site *site, const Index *size, DType dtype)
 {
-    Node *bytes = size_node(b, size);
-    return node_call(b, "memory.alloc_storage", NODES(bytes, node_number(b, DTYPE_INT64, VM_ALIGNMENT)),
+    Node *bytes = size_node(site, size);
+    Node *alignment = size_node(site, index_int(site->b->cx, VM_ALIGNMENT));
+    return node_call(site->b, "memory.alloc_storage", NODES(bytes, alignment),
                      ATTRS(attr_of_dtype("dtype", dtype)));
 }
 
-static Node *allocate_tensor(Builder *b, const Type *type, Node *shape, Home home)
+static Node *allocate_tensor(const Site *site, const Type *type, Node *shape, Home home)
 {
-    Context *cx = b->cx;
+    Context *cx = site->b->cx;
     Join own = {0};
     if (!home.join) {
         own.size = vm_tensor_bytes(cx, type);
         home = (Home){&own, index_int(cx, 0)};
     }
     if (!home.join->storage)
-        home.join->storage = allocate_storage(b, home.join->size, type->dtype);
-    Node *offset = size_node(b, home.offset);
+        home.join->storage = allocate_storage(site, home.join->size, type->dtype);
     return node_call(
-        b, "memory.alloc_tensor",
-        NODES(home.join->storage, offset, shape ? shape : shape_node(b, type->shape)),
+        site->b, "memory.alloc_tensor", NODES(home.join->storage, size_node(site, home.offset), shape),
         ATTRS(attr_of_dtype("dtype", type->dtype), static_sizes(cx, "assert_shape", type->shape)));
 }
 
@@ -116,8 +139,9 @@ static void call_shape_function(Site *site)
     }
     for (int i = 0; i < site->results.count; i++) {
         Shape holder = INDICES(index_int(cx, site->results.at[i]->shape.rank));
-        list_push(cx, &site->shapes,
-                  allocate_tensor(b, type_tensor(cx, DTYPE_INT64, holder), NULL, (Home){0}));
+        list_push(
+            cx, &site->shapes,
+            allocate_tensor(site, type_tensor(cx, DTYPE_INT64, holder), shape_node(site, holder), (Home){0}));
     }
     Node *given = node_tuple(b, ins);
     node_call_function(b, "vm.shape_func", site->function, NODES(given, node_tuple(b, site->shapes)),
@@ -126,14 +150,14 @@ static void call_shape_function(Site *site)
 
 static Node *result_shape(const Site *site, int i)
 {
-    return site->shapes.count ? site->shapes.at[i] : shape_node(site->b, site->results.at[i]->shape);
+    return site->shapes.count ? site->shapes.at[i] : shape_node(site, site->results.at[i]->shape);
 }
 
 static NodeList allocate_results(const Site *site)
 {
     NodeList tensors = {0};
     for (int i = 0; i < site->results.count; i++) {
-        Node *tensor = allocate_tensor(site->b, site->results.at[i], result_shape(site, i),
+        Node *tensor = allocate_tensor(site, site->results.at[i], result_shape(site, i),
                                        site->homes ? site->homes[i] : (Home){0});
         list_push(site->b->cx, &tensors, tensor);
     }
@@ -187,7 +211,7 @@ static Node *alias_node(const Site *site, int i, Node *source, const Index *offs
     if (!offset)
         return node_call(b, "vm.reshape_tensor", NODES(source, result_shape(site, i)),
                          ATTRS(static_sizes(b->cx, "newshape", shape)));
-    return node_call(b, "ingot.view", NODES(source, size_node(b, offset)),
+    return node_call(b, "ingot.view", NODES(source, size_node(site, offset)),
                      ATTRS(attr_of_sizes(b->cx, "newshape", shape.at, shape.rank)));
 }
 
@@ -232,16 +256,17 @@ static bool try_without_kernel(Site *site, NodeList *tensors)
 
 static Node *lower_call(Builder *b, Node *node, void *state)
 {
-    const Joins *joins = state;
+    Lowering *lowering = state;
     if (node->kind != NODE_PRIMITIVE)
         return NULL;
     Site site = {.b = b,
+                 .lowering = lowering,
                  .call = node,
                  .function = node->blocks[0],
                  .results = type_tensors(b->cx, node->type),
-                 .homes = map_get(&joins->homes, node)};
+                 .homes = map_get(&lowering->joins.homes, node)};
     NodeList tensors = {0};
-    if (map_get(&joins->joined, node))
+    if (map_get(&lowering->joins.joined, node))
         tensors = allocate_results(&site);
     else if (!try_without_kernel(&site, &tensors))
         tensors = invoke(&site);
@@ -313,7 +338,7 @@ static void insert_kills(Context *cx, Block *block)
 
 void program_lower(Context *cx, Program *program)
 {
-    Joins joins = joins_find(cx, program);
-    block_rewrite(cx, program->main, lower_call, &joins);
+    Lowering lowering = {.joins = joins_find(cx, program)};
+    block_rewrite(cx, program->main, lower_call, &lowering);
     insert_kills(cx, program->main);
 }
