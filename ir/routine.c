@@ -95,13 +95,19 @@ static const Stage *reduce_rows(Context *cx, Operation operation, const Stage *s
         cx, out, scalar_reduce(cx, operation, INDICES(k), scalar_load(cx, source, ending_in(out->axes, k))));
 }
 
+static const Scalar *masked(Context *cx, const Scalar *score, const Scalar *mask, double cutoff)
+{
+    const Scalar *sum = scalar_add(cx, score, mask);
+    return cutoff < 0 ? scalar_select(cx, scalar_with(cx, OP_LESS_EQUAL, mask, cutoff), mask, sum) : sum;
+}
+
 const Stage *stage_attention(Context *cx, const Stage *query, const Stage *key, const Stage *value,
-                             const Stage *mask, double scale)
+                             const Stage *mask, double scale, double cutoff)
 {
     const Stage *products = stage_product(cx, query, stage_move_axis(cx, key, 2, 3), query->dtype);
     Stage *scores = map_begin(cx, products->shape);
     const Scalar *score = scalar_with(cx, OP_MULTIPLY, scalar_load(cx, products, scores->axes), scale);
-    map_end(cx, scores, mask ? scalar_add(cx, score, scalar_load(cx, mask, scores->axes)) : score);
+    map_end(cx, scores, mask ? masked(cx, score, scalar_load(cx, mask, scores->axes), cutoff) : score);
 
     const Stage *peaks = reduce_rows(cx, OP_MAXIMUM, scores);
     Stage *weights = map_begin(cx, scores->shape);
@@ -116,7 +122,7 @@ const Stage *stage_attention(Context *cx, const Stage *query, const Stage *key, 
 
     const Stage *mixed = stage_product(cx, shares, value, query->dtype);
     Stage *out = map_begin(cx, mixed->shape);
-    Routine routine = {ROUTINE_ATTENTION, 4, {query, key, value, mask}, .scale = scale};
+    Routine routine = {ROUTINE_ATTENTION, 4, {query, key, value, mask}, .scale = scale, .cutoff = cutoff};
     return with_routine(cx, out, scalar_load(cx, mixed, out->axes), routine);
 }
 

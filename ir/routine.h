@@ -38,7 +38,7 @@ struct Routine {
     int operand_count;
     const Stage *operands[ROUTINE_OPERAND_LIMIT]; /* in the order of the function's parameters; may be NULL */
     ConvolutionForm convolution;
-    double scale;
+    double scale, cutoff;
     Cell cell;
     bool reversed;
 };
@@ -53,9 +53,10 @@ const Stage *stage_convolution(Context *cx, const Stage *input, const Stage *wei
                                Shape extents, DType dtype);
 
 /* softmax(scale * query key^T + mask) value. query[B, H, L, D], key[B, H, S, D], value[B, H, S, E] and an
- * optional mask[B, H, L, S] give [B, H, L, E]. */
+ * optional mask[B, H, L, S] give [B, H, L, E]. If cutoff is negative, an element of the mask that is no
+ * greater replaces its score, whatever that is. */
 const Stage *stage_attention(Context *cx, const Stage *query, const Stage *key, const Stage *value,
-                             const Stage *mask, double scale);
+                             const Stage *mask, double scale, double cutoff);
 
 /* A recurrent layer with ONNX's gate order and default activations. inputs[T, B, G * H] holds the input
  * products and the biases, weight is [H, G * H], and initial is [B, S * H], where S is 2 for an LSTM (hidden

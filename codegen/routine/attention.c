@@ -47,6 +47,7 @@ static RoutineCall attention_choose(Context *cx, const RoutineRequest *request)
     call_index(b, "keys", key_shape.at[ROW_AXIS]);
     call_index(b, "depth", key_shape.at[COLUMN_AXIS]);
     call_float(b, "scale", (float)request->routine->scale);
+    call_float(b, "cutoff", (float)request->routine->cutoff);
 
     /* A guess of one row would allow panels too wide for several. */
     const Target *target = request->target;

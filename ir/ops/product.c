@@ -133,7 +133,8 @@ static void define_attention(Context *cx, Call *call)
     }
     call_output(cx, call,
                 stage_attention(cx, with_batch(cx, query, batch), with_batch(cx, key, batch),
-                                with_batch(cx, value, batch), mask, attr_float(cx, call, "scale")));
+                                with_batch(cx, value, batch), mask, attr_float(cx, call, "scale"),
+                                attr_float(cx, call, "cutoff")));
 }
 
 /* The matrix of wave(turn * j * k / n) / divisor. Its n distinct values are computed once, in float64. */
@@ -181,7 +182,7 @@ const OpDef product_ops[] = {
     PRODUCT("nn.batch_matmul", define_batch_matmul, OPTIONAL("out_dtype"), TRANSPOSE_ATTRS),
     PRODUCT("ingot.matmul", define_numpy_matmul, OPTIONAL("out_dtype")),
     ROW("ingot.attention", ANCHOR, 3, define_attention, .optional_inputs = 1,
-        .attrs = ATTR_SPECS(DEFAULT_FLOAT("scale", 1))),
+        .attrs = ATTR_SPECS(DEFAULT_FLOAT("scale", 1), DEFAULT_FLOAT("cutoff", 0))),
     ROW("dft", OPAQUE, 2, define_dft, .flags = OP_GIVES_TUPLE,
         .attrs = ATTR_SPECS(DEFAULT_INT("inverse", 0))),
     {0},

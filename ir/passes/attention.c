@@ -2,7 +2,6 @@
  *
  * The match walks back from the second product to the first. On the way the batch axes may be regrouped, as
  * Relay does around nn.batch_matmul, but the last two axes stay as they are. */
-#include "ir/passes/fold.h"
 #include "ir/passes/match.h"
 #include "ir/passes/rule.h"
 
@@ -10,9 +9,15 @@
 
 enum { BATCH_RANK = 2, MATRIX_RANK = 2, STEP_LIMIT = 12, MASK_LIMIT = 3 };
 
+/* Adding an ordinary score to a number this low leaves it as it is. */
+#define ABSORBING (-1e30)
+
+/* What is added to the scores, or the condition by which `where` replaces some of them. */
 typedef struct Mask {
     Node *node;
     double scale; /* what multiplies the scores after it is applied */
+    double fill;  /* the replacement, with that scale; 0 for a mask that is added */
+    bool fills_if;
 } Mask;
 
 typedef struct Attention {
@@ -57,20 +62,62 @@ static bool is_row_softmax(Context *cx, const Node *node)
 
 static bool match_scores(Context *cx, Node *node, Attention *a, int steps);
 
-/* Tries the operand on one side as the scores, and the other as a mask. */
-static bool match_masked(Context *cx, const Node *sum, int side, Attention *a, int steps)
+/* Tries one operand of the masking node as the scores. */
+static bool match_masked(Context *cx, const Node *masking, int operand, Mask mask, Attention *a, int steps)
 {
-    Node *scores = sum->inputs.at[side];
-    if (a->mask_count == MASK_LIMIT || !type_equal(scores->type, sum->type) ||
-        (a->mask_count && !indices_equal(a->batch, batch_of(sum))))
+    Node *scores = masking->inputs.at[operand];
+    if (a->mask_count == MASK_LIMIT || !type_equal(scores->type, masking->type) ||
+        (a->mask_count && !indices_equal(a->batch, batch_of(masking))))
         return false;
     Attention masked = *a;
-    masked.batch = batch_of(sum);
-    masked.masks[masked.mask_count++] = (Mask){sum->inputs.at[!side], a->scale};
+    masked.batch = batch_of(masking);
+    masked.masks[masked.mask_count++] = mask;
     if (!match_scores(cx, scores, &masked, steps + 1))
         return false;
     *a = masked;
     return true;
+}
+
+static bool match_added(Context *cx, const Node *sum, Attention *a, int steps)
+{
+    for (int side = 0; side < 2; side++)
+        if (match_masked(cx, sum, side, (Mask){sum->inputs.at[!side], a->scale}, a, steps))
+            return true;
+    return false;
+}
+
+/* A number, perhaps spread over a shape. */
+static bool match_fill(const Node *node, double *number)
+{
+    return node_is_number(node_is(node, "full") || node_is(node, "broadcast_to") ? node->inputs.at[0] : node,
+                          number);
+}
+
+static bool match_replaced(Context *cx, const Node *where, Attention *a, int steps)
+{
+    enum { CONDITION, IF_TRUE, IF_FALSE };
+    for (int side = IF_TRUE; side <= IF_FALSE; side++) {
+        double fill;
+        if (!match_fill(where->inputs.at[side], &fill) || !((float)(fill * a->scale) < 0))
+            continue;
+        Mask mask = {where->inputs.at[CONDITION], a->scale, (float)(fill * a->scale), side == IF_TRUE};
+        return match_masked(cx, where, IF_TRUE + IF_FALSE - side, mask, a, steps);
+    }
+    return false;
+}
+
+/* Sets the cutoff below which the total mask replaces a score, or 0. The masks that are added must not reach
+ * it, unless it is so low that adding and replacing come to the same. */
+static bool find_cutoff(const Attention *a, double *cutoff)
+{
+    bool adds = false;
+    *cutoff = 0;
+    for (int i = 0; i < a->mask_count; i++) {
+        double fill = a->masks[i].fill;
+        adds |= fill == 0;
+        *cutoff = *cutoff == 0 || (fill != 0 && fill > *cutoff) ? fill : *cutoff;
+    }
+    return *cutoff == 0 || !adds || *cutoff <= ABSORBING;
 }
 
 static bool match_scores(Context *cx, Node *node, Attention *a, int steps)
@@ -79,7 +126,9 @@ static bool match_scores(Context *cx, Node *node, Attention *a, int steps)
     if (node->uses != 1 || steps > STEP_LIMIT)
         return false;
     if (node_is(node, "add"))
-        return match_masked(cx, node, 0, a, steps) || match_masked(cx, node, 1, a, steps);
+        return match_added(cx, node, a, steps);
+    if (node_is(node, "where"))
+        return match_replaced(cx, node, a, steps);
     double factor;
     Node *unscaled = match_scaled(node, &factor);
     if (unscaled) {
@@ -114,15 +163,27 @@ static Node *as_operand(Builder *b, const Attention *a, Node *operand, bool tran
     return node_reshape(b, operand, indices_join(b->cx, batch, matrix_of(operand)));
 }
 
+static Node *apply_mask(Builder *b, const Mask *mask, Node *total)
+{
+    if (mask->fill != 0) {
+        Node *fill = node_number(b, DTYPE_FLOAT32, mask->fill);
+        Node *kept = total ? total : node_number(b, DTYPE_FLOAT32, 0);
+        return node_call(b, "where",
+                         mask->fills_if ? NODES(mask->node, fill, kept) : NODES(mask->node, kept, fill),
+                         NO_ATTRS);
+    }
+    Node *addend = mask->node;
+    if (mask->scale != 1)
+        addend = node_binary(b, "multiply", addend, node_number(b, DTYPE_FLOAT32, mask->scale));
+    return total ? node_binary(b, "add", total, addend) : addend;
+}
+
+/* What the masks would make of scores of zero. */
 static Node *total_mask(Builder *b, const Attention *a)
 {
     Node *total = NULL;
-    for (int i = a->mask_count - 1; i >= 0; i--) {
-        Node *mask = a->masks[i].node;
-        if (a->masks[i].scale != 1)
-            mask = node_binary(b, "multiply", mask, node_number(b, DTYPE_FLOAT32, a->masks[i].scale));
-        total = total ? node_binary(b, "add", total, mask) : mask;
-    }
+    for (int i = a->mask_count - 1; i >= 0; i--)
+        total = apply_mask(b, &a->masks[i], total);
     return total;
 }
 
@@ -137,7 +198,9 @@ static Node *recognise_attention(Builder *b, Node *node)
     if (!is_row_softmax(cx, softmax))
         return NULL;
     a.batch = batch_of(softmax);
-    if (!match_scores(cx, softmax->inputs.at[0], &a, 0) || !isnormal((float)a.scale))
+    double cutoff;
+    if (!match_scores(cx, softmax->inputs.at[0], &a, 0) || !isnormal((float)a.scale) ||
+        !find_cutoff(&a, &cutoff))
         return NULL;
     if (a.batch.rank > BATCH_RANK && !a.mask_count)
         a.batch = INDICES(shape_count(cx, a.batch));
@@ -150,8 +213,10 @@ static Node *recognise_attention(Builder *b, Node *node)
                         as_operand(b, &a, a.scores.right, !a.scores.right_transposed),
                         as_operand(b, &a, a.mix.right, a.mix.right_transposed), total_mask(b, &a)};
     NodeList inputs = {.at = operands, .count = COUNT_OF(operands) - !a.mask_count};
-    Node *attention = node_call(b, "ingot.attention", inputs, ATTRS(attr_of_float("scale", a.scale)));
-    return node_reshape(b, attention, node->type->shape);
+    Attrs attrs = ATTRS(attr_of_float("scale", a.scale));
+    if (cutoff != 0)
+        attrs = attrs_with(cx, attrs, attr_of_float("cutoff", cutoff));
+    return node_reshape(b, node_call(b, "ingot.attention", inputs, attrs), node->type->shape);
 }
 
 /* The operand without a scale that lies behind its reshapes and transposes, or NULL if there is none. */

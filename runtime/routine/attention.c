@@ -54,6 +54,22 @@ static void attention_score_tiles(const QueryGroup *group, int64_t first, int64_
     } while (k < call->depth);
 }
 
+/* Zero in the lanes where the mask replaces the score, so that adding the mask does so. */
+VECTOR_INLINE vector attention_unless_replaced(vector score, vector mask, float cutoff)
+{
+    return vector_select(vector_less_equal(mask, vector_broadcast(cutoff)), vector_zero(), score);
+}
+
+/* The same for the scores of one vector of queries. It is a pass of its own, since few masks need it. */
+static void attention_clear_replaced(float *scores, int64_t keys, int64_t width, float cutoff,
+                                     const float *mask, int64_t mask_step, int mask_lane_step)
+{
+    for (; keys > 0; keys--, scores += width, mask += mask_step) {
+        vector entries = mask_lane_step ? vector_load(mask) : vector_broadcast(*mask);
+        vector_store(scores, attention_unless_replaced(vector_load(scores), entries, cutoff));
+    }
+}
+
 /* Scales and masks the scores of one vector of queries, and gives their peaks. The mask's lanes are
  * mask_lane_step apart, which is 0 or 1. */
 VECTOR_INLINE vector attention_mask_scores(float *scores, int64_t keys, int64_t width, float scale,
@@ -105,6 +121,10 @@ static void attention_weigh_together(QueryGroup *group, int64_t first, int64_t k
         panel_fill(group->scratch->spare, mask, keys, key_step, group->queries, call->mask_steps.row);
     for (int64_t query = 0; query < width; query += VECTOR_LANES) {
         float *scores = group->scratch->scores + query;
+        if (call->cutoff < 0)
+            attention_clear_replaced(scores, keys, width, call->cutoff,
+                                     mask_varies ? group->scratch->spare + query : mask,
+                                     mask_varies ? width : key_step, mask_varies);
         vector peak = mask_varies
                           ? attention_mask_scores(scores, keys, width, call->scale,
                                                   group->scratch->spare + query, width, 1)
@@ -135,8 +155,11 @@ static void attention_weigh_singly(QueryGroup *group, int64_t first, int64_t key
     for (int64_t j = 0; j < keys; j += VECTOR_LANES) {
         const int count = (int)size_min(VECTOR_LANES, keys - j);
         vector score = vector_load_up_to(scores + j, count) * call->scale;
-        if (group->mask)
-            score += vector_load_strided(group->mask + (first + j) * mask_step, mask_step, count);
+        if (group->mask) {
+            vector entries = vector_load_strided(group->mask + (first + j) * mask_step, mask_step, count);
+            score = (call->cutoff < 0 ? attention_unless_replaced(score, entries, call->cutoff) : score) +
+                    entries;
+        }
         score = vector_select(vector_mask_first(count), score, vector_broadcast(-INFINITY));
         vector_store(scores + j, score);
         peak = vector_max(peak, score);

@@ -105,6 +105,7 @@ typedef struct Attention {
     AttentionSteps query_steps, key_steps, value_steps, mask_steps, result_steps;
     int64_t batch, heads, queries, keys, depth, columns;
     float scale;
+    float cutoff; /* if negative, an element of the mask that is no greater replaces its score */
     int task_queries, key_chunk, value_columns;
 } Attention;
 

@@ -180,3 +180,48 @@ int trial_least_limit(const Trial *failed)
         "%d would do in mode %d for %s", least - 1, failed->mode, failed->text);
     return least;
 }
+
+#define ASSERT_OK(call) cr_assert_eq(call, INGOT_OK, "%s\nin %s", error.message, label)
+
+static ingot_tensors *public_tensors(NamedTensors named, const char *label)
+{
+    ingot_error error;
+    ingot_tensors *tensors = NULL;
+    ASSERT_OK(ingot_tensors_create(&tensors, &error));
+    for (int i = 0; i < named.count; i++) {
+        Tensor own = *named.at[i].tensor;
+        const ingot_tensor tensor = {own.data, INGOT_CPU, .ndim = own.rank, .dtype = {INGOT_FLOAT, 32, 1},
+                                     .shape = own.shape};
+        ASSERT_OK(ingot_tensors_add(tensors, named.at[i].name, &tensor, &error));
+    }
+    return tensors;
+}
+
+const char *trial_check_compiled(const Trial *trial)
+{
+    static const ingot_fuse modes[] = {
+        [FUSE_FULL] = INGOT_FUSE_FULL, [FUSE_RELAY] = INGOT_FUSE_RELAY, [FUSE_NONE] = INGOT_FUSE_NONE};
+    const ingot_options options = {modes[trial->mode], trial->max_args};
+    const char *label =
+        arena_format(trial->cx, "mode %d, limit %d:\n%s", trial->mode, trial->max_args, trial->text);
+    NamedTensors named = {0};
+    for (int i = 0; i < trial->inputs.count; i++)
+        list_push(trial->cx, &named,
+                  (NamedTensor){trial->program->main->parameters.at[i]->name, trial->inputs.at[i]});
+    ingot_tensors *inputs = public_tensors(named, label);
+    ingot_tensors *weights = public_tensors(trial->weights, label);
+
+    ingot_error error;
+    ingot_module *module = NULL;
+    char *source = NULL;
+    ASSERT_OK(ingot_parse_relay(trial->text, &(ingot_parse_options){.params = weights}, &module, &error));
+    ASSERT_OK(ingot_show(module, &options, INGOT_STAGE_C, INGOT_FORMAT_TEXT, &source, &error));
+    ASSERT_OK(ingot_check(module, &options, inputs, &error));
+
+    const char *kept = arena_text(trial->cx, source, strlen(source));
+    free(source);
+    ingot_module_destroy(module);
+    ingot_tensors_destroy(weights);
+    ingot_tensors_destroy(inputs);
+    return kept;
+}

@@ -38,6 +38,8 @@ const char *trial_failure(Trial *trial);
 int trial_most_args(const Trial *trial);
 /* The argument limit that a failed trial asks for. The test fails if a lower one would do. */
 int trial_least_limit(const Trial *failed);
+/* Compiles a program of float32 inputs, compares it with the interpreter, and returns its C text. */
+const char *trial_check_compiled(const Trial *trial);
 /* Ends every trial so far. */
 void trials_end(void);
 

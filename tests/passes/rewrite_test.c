@@ -223,3 +223,30 @@ Test(rewrites, a_slice_within_one_part_reads_that_part)
                        "  strided_slice(%0, begin=[5, 1], end=[7, 4], strides=[1, 1], axes=[1, 2]) }";
     EXPECT_SIMPLIFIED("strided_slice strided_slice reshape", text, FUSE_FULL);
 }
+
+/* Key 0 is NaN, and is hidden from every query. Query 0 sees no key at all. */
+#define REPLACING_ATTENTION(queries, scores)                                                \
+    "def @main(%q: Tensor[(2, " #queries ", 4), float32], %k: Tensor[(2, 21, 4), float32]," \
+    "  %v: Tensor[(2, 21, 4), float32], %bias: Tensor[(21), float32]) {"                    \
+    "  %0 = arange(0, 21, 1, dtype=\"int32\");"                                             \
+    "  %1 = where(equal(expand_dims(%0, axis=1), 0), nanf, %k);"                            \
+    "  %2 = multiply(nn.batch_matmul(%q, %1, transpose_b=True), 0.3f);"                     \
+    "  %3 = expand_dims(arange(0, " #queries ", 1, dtype=\"int32\"), axis=1);"              \
+    "  %4 = logical_or(equal(%0, 0), greater(%0, %3));"                                     \
+    "  nn.batch_matmul(nn.softmax(" scores "), %v) }"
+
+Test(rewrites, attention_whose_mask_replaces_scores)
+{
+    static const char *const texts[] = {REPLACING_ATTENTION(19, "where(%4, -3f, %2)"),
+                                        REPLACING_ATTENTION(1, "where(%4, -3f, %2)"),
+                                        REPLACING_ATTENTION(19, "where(equal(%0, 0), -3f, %2)"),
+                                        REPLACING_ATTENTION(19, "where(logical_not(%4), %2, -inff)"),
+                                        REPLACING_ATTENTION(19, "add(where(%4, -3e38f, %2), %bias)")};
+    for (int i = 0; i < COUNT_OF(texts); i++) {
+        Trial trial = trial_run((Trial){texts[i]});
+        EXPECT_CONTAINS(trial.operators, "ingot.attention");
+        trial_check_compiled(&trial);
+    }
+    EXPECT_CONTAINS(trial_run((Trial){REPLACING_ATTENTION(19, "add(where(%4, -3f, %2), %bias)")}).operators,
+                    "nn.softmax");
+}
