@@ -8,7 +8,10 @@ static void define_require(Context *cx, Call *call)
     const Stage *condition = call->inputs[0];
     require_dtype(cx, call, condition, DTYPE_BOOL);
     Indices axes = shape_axes(cx, condition->shape);
-    const Scalar *holds = scalar_reduce(cx, OP_AND, axes, scalar_load(cx, condition, axes));
+    /* A condition on sizes stays one in a fused function, so that it is checked in turn with the others. */
+    bool is_on_sizes = condition->kind == STAGE_MAP && !condition->value->reads_data;
+    const Scalar *holds =
+        scalar_reduce(cx, OP_AND, axes, (is_on_sizes ? stage_value_at : scalar_load)(cx, condition, axes));
     if (!scalar_is(holds, 1))
         list_push(cx, &call->checks, (Check){holds, attr_text(cx, call, "message"), call->origin});
     call_output(cx, call, condition);

@@ -52,7 +52,7 @@ class Branches(ModelTest):
             y = Gemm(column, w)
         }}"""
         self.expect(text, {"x": floats(3, 1)}, floats(3, 1) * np.array([2, 3], np.float32))
-        self.refuse(text, "m is 2", {"x": floats(3, 2)})
+        self.refuse(text, "branch taken cannot run.*Gemm.*m is 2", {"x": floats(3, 2)})
 
     def test_ranks_that_differ_are_followed_out_of_an_inner_branch(self):
         text = f"""g (bool c, float[n,m] x) => (y) <int64[1] one = {{1}}> {{
