@@ -7,7 +7,7 @@ TRIAL_SUITE(emitted);
 /* The most parameters of any kernel in the text, without the fixed last one. */
 static int most_parameters(const char *source)
 {
-    static const char opening[] = "MODEL_APART int ";
+    static const char opening[] = " int fused_";
     int most = 0;
     for (const char *at = strstr(source, opening); at; at = strstr(at + 1, opening)) {
         int commas = 0;
