@@ -3,6 +3,7 @@ suites += {'vm': files(
   'control_test.c',
   'deploy_test.c',
   'dialect_test.c',
+  'observe_test.c',
   'offsets_test.c',
   'plan_test.c',
   'programs.c',

@@ -96,3 +96,20 @@ Test(plan, names_a_missing_constant_unless_it_is_only_shown)
     expect_refused(text, "meta[relay.Constant][0]");
     free(stage_text(text, INGOT_FUSE_FULL, INGOT_STAGE_C, INGOT_FORMAT_TEXT));
 }
+
+Test(plan, reports_a_failed_check_on_data_with_its_line)
+{
+    Runner *runner =
+        runner_create("def @main(%x: Tensor[(n), float32]) {\n"
+                      "  %0 = all(less(%x, 0f));\n"
+                      "  let %ok = ingot.require(%0, message=\"100% must be \\\"negative\\\" */\");\n"
+                      "  abs(%x)\n"
+                      "}\n",
+                      INGOT_FUSE_FULL);
+    float x[] = {-1, 2};
+    ingot_tensor output = {0};
+    expect_run(runner, (ingot_tensor[]){FLOATS(x, 1)}, &output);
+    expect_run_to_fail(runner, (ingot_tensor[]){FLOATS(x, 2)}, &output,
+                       "line 4: 100% must be \"negative\" */");
+    runner_destroy(runner);
+}
