@@ -12,10 +12,12 @@ from pathlib import Path
 import numpy as np
 import onnx
 import onnxruntime
+from onnx import helper, numpy_helper
 
 INGOT = os.environ.get("INGOT", str(Path(__file__).parents[2] / "build/ingot"))
 FLAGS = os.environ.get("INGOT_FLAGS", "").split()
 IR_VERSION = 10
+OPSETS = {"com.microsoft": 1, "ai.onnx.ml": 5}
 
 onnxruntime.set_default_logger_severity(4)
 
@@ -107,3 +109,31 @@ class ModelTest(unittest.TestCase):
         """With inputs, the refusal may come when the model runs."""
         with self.assertRaisesRegex(Refused, pattern):
             self.show(model) if inputs is None else self.run_model(model, inputs)
+
+
+class OperatorTest(ModelTest):
+    def check(self, op, *operands, opset=20, outputs=1, dynamic=None, **attributes):
+        """The first operand is an input, with static and then dynamic sizes. The rest are weights.
+
+        dynamic lists the axes that become dynamic, if not all do.
+        """
+        x, *weights = operands
+        names = ["" if weight is None else f"w{i}" for i, weight in enumerate(weights)]
+        results = [f"y{i}" for i in range(outputs)]
+        loose = [None if dynamic is None or axis in dynamic else size for axis, size in enumerate(x.shape)]
+        for shape in (x.shape, loose):
+            model = parse("g () => () {}", opset)
+            if "domain" in attributes:
+                model.opset_import.add(domain=attributes["domain"], version=OPSETS[attributes["domain"]])
+            graph = model.graph
+            graph.node.append(helper.make_node(op, ["x", *names], results, **attributes))
+            graph.input.append(
+                helper.make_tensor_value_info("x", helper.np_dtype_to_tensor_dtype(x.dtype), shape)
+            )
+            graph.output.extend(map(helper.make_empty_tensor_value_info, results))
+            graph.initializer.extend(
+                numpy_helper.from_array(w, n) for w, n in zip(weights, names, strict=True) if n
+            )
+            with self.subTest(op, shape=shape, opset=opset, **attributes):
+                self.show(model)
+                self.expect(model, {"x": x}, *reference(model, {"x": x}))

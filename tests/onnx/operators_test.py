@@ -4,30 +4,8 @@ import itertools
 import unittest
 
 import numpy as np
-from harness import ModelTest, floats, ints, parse, reference
-from onnx import TensorProto, helper, numpy_helper
-
-
-class OperatorTest(ModelTest):
-    def check(self, op, *operands, opset=20, outputs=1, **attributes):
-        """The first operand is an input, with static and then dynamic sizes. The rest are weights."""
-        x, *weights = operands
-        names = ["" if weight is None else f"w{i}" for i, weight in enumerate(weights)]
-        results = [f"y{i}" for i in range(outputs)]
-        for shape in (x.shape, [None] * x.ndim):
-            model = parse("g () => () {}", opset)
-            graph = model.graph
-            graph.node.append(helper.make_node(op, ["x", *names], results, **attributes))
-            graph.input.append(
-                helper.make_tensor_value_info("x", helper.np_dtype_to_tensor_dtype(x.dtype), shape)
-            )
-            graph.output.extend(map(helper.make_empty_tensor_value_info, results))
-            graph.initializer.extend(
-                numpy_helper.from_array(w, n) for w, n in zip(weights, names, strict=True) if n
-            )
-            with self.subTest(op, shape=shape, opset=opset, **attributes):
-                self.show(model)
-                self.expect(model, {"x": x}, *reference(model, {"x": x}))
+from harness import OperatorTest, floats, ints
+from onnx import TensorProto
 
 
 def reals(*values):

@@ -68,12 +68,23 @@ static Node *count_pool(Translation *t, Node *x)
     return onnx_concatenate(t, counts, 1);
 }
 
-static Node *translate_tf_idf(Translation *t)
+static Node *weigh(Translation *t, Node *counts)
 {
     enum { TF, IDF };
+    int mode = onnx_choice(t, "mode", CHOICES("TF", "IDF", "TFIDF"));
+    const Tensor *weights = onnx_tensor(t, "weights");
+    counts = mode == IDF ? onnx_with(t, "minimum", counts, 1) : counts;
+    if (mode == TF || !weights)
+        return counts;
+    return APPLY(t, "multiply", counts,
+                 onnx_of_shape(t, node_constant(t->b, weights), INDICES(size_of(counts, 1)), "weights"));
+}
+
+static Node *translate_tf_idf(Translation *t)
+{
     Context *cx = t->cx;
     Node *input = rank_of(onnx_input(t, 0)) == 1 ? onnx_input(t, 0) : onnx_input_of_rank(t, 0, 2);
-    Node *counts = count_pool(t, onnx_cast(t, as_matrix(t, input), DTYPE_INT64));
+    Node *counts = weigh(t, count_pool(t, onnx_cast(t, as_matrix(t, input), DTYPE_INT64)));
     IntList places = onnx_ints(t, "ngram_indexes");
     const Index *last = index_int(cx, 0);
     for (int i = 0; i < places.count; i++)
@@ -84,13 +95,6 @@ static Node *translate_tf_idf(Translation *t)
                         NODES(onnx_full(t, shape, onnx_number(t, counts, 0)),
                               onnx_broadcast(t, targets, counts->type->shape), counts),
                         ATTRS(attr_of_int("axis", 1)));
-
-    int mode = onnx_choice(t, "mode", CHOICES("TF", "IDF", "TFIDF"));
-    const Tensor *weights = onnx_tensor(t, "weights");
-    y = mode == IDF ? onnx_with(t, "minimum", y, 1) : y;
-    if (mode != TF && weights)
-        y = APPLY(t, "multiply", y,
-                  onnx_of_shape(t, node_constant(t->b, weights), INDICES(shape.at[1]), "weights"));
     return onnx_reshape(t, y, indices_range(shape, 2 - rank_of(input), 2));
 }
 
