@@ -101,6 +101,9 @@ Attrs onnx_convolution_attrs(Translation *t, const Node *x, const Node *weight);
 Node *onnx_convolve(Translation *t, Node *x, Node *weight, Node *bias);
 /* Reads alpha, beta, transA and transB. c may be NULL. */
 Node *onnx_gemm(Translation *t, Node *a, Node *b, Node *c);
+/* The float32 product of inputs 0 and 1, which are quantised. Their scales are two inputs in a row, and so
+ * are their zero points. */
+Node *onnx_real_product(Translation *t, int scales, int zero_points);
 /* Over the axes from this one on. bias may be NULL. */
 Node *onnx_layer_norm(Translation *t, Node *x, Node *scale, Node *bias, int axis, double epsilon);
 Node *onnx_rms_norm(Translation *t, Node *x, Node *scale, int axis, double epsilon);

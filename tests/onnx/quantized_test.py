@@ -93,6 +93,17 @@ class Contractions(OperatorTest):
                 "QGemm", *operands, *result, alpha=0.5, transA=transposed, transB=transposed, **MICROSOFT
             )
 
+    def test_attention(self):
+        weights = numbers(np.int8, 8, 24), floats(24), scales(1), scales(24) / 4
+        operands = (
+            numbers(np.uint8, 2, 5, 8),
+            *weights,
+            np.int32([5, 3]),
+            np.uint8([60]),
+            numbers(np.int8, 24),
+        )
+        self.check("QAttention", *operands, num_heads=2, **MICROSOFT)
+
     def test_packed_weights(self):
         depth, columns, block, blocks = 40, 5, 16, 3
         for bits, has_zeros in itertools.product((4, 8), (False, True)):
@@ -111,6 +122,21 @@ class ThroughFloats(OperatorTest):
         for (op, options), dtype in itertools.product(cases, (np.uint8, np.int8)):
             operands = numbers(dtype, 2, 3, 4, 5), *pair(0.0313, 20, dtype), *pair(0.0171, 9, dtype)
             self.check("QLinear" + op, *operands, **options, **MICROSOFT)
+
+    def test_embedding(self):
+        ids = np.int32([[1, 5, 2, 0], [3, 3, 6, 4]])
+        weights = [numbers(np.uint8, *shape) for shape in ((7, 8), (9, 8), (2, 8), (8,), (8,))]
+        parameters = *scales(5, 1), *numbers(np.uint8, 5, 1)
+        self.check(
+            "QEmbedLayerNormalization",
+            ids,
+            ids % 2,
+            *weights,
+            np.sign(ids),
+            *parameters,
+            outputs=2,
+            **MICROSOFT,
+        )
 
     def test_softmax(self):
         for opset in (11, 13):

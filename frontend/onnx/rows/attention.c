@@ -245,14 +245,15 @@ static Node *attend_with_padding(Translation *t, Attention *a, Node *padding, No
     return join_heads(t, attend(t, a));
 }
 
-/* One product gives the queries, keys and values, and one tensor holds both halves of the cache. */
-static Node *translate_self_attention(Translation *t)
+/* One tensor holds the queries, keys and values, still without their bias. Another holds both halves of the
+ * cache. */
+static Node *attend_to_self(Translation *t, Node *all, Node *padding, Node *past, Node *score_bias)
 {
-    enum { INPUT, WEIGHTS, BIAS, PADDING, PAST, SCORE_BIAS, PART_COUNT = 3 };
+    enum { BIAS = 2, PART_COUNT = 3 };
     if (onnx_flag(t, "do_rotary", false) || onnx_flag(t, "past_present_share_buffer", false))
         onnx_refuse(t, "do_rotary and past_present_share_buffer are not supported");
-    Node *all = APPLY(t, "ingot.matmul", onnx_input_of_rank(t, INPUT, RANK_WITHOUT_HEADS),
-                      onnx_input_of_rank(t, WEIGHTS, 2));
+    onnx_input_of_rank(t, 0, RANK_WITHOUT_HEADS);
+    onnx_input_of_rank(t, 1, 2);
     IntList given = onnx_ints_or(t, "qkv_hidden_sizes", PART_COUNT, 0);
     IndexList widths = {0};
     for (int i = 0; i < PART_COUNT; i++)
@@ -264,13 +265,26 @@ static Node *translate_self_attention(Translation *t)
         parts.at[i] = split_heads(t, parts.at[i], "num_heads");
 
     Attention a = begin_attention(t, parts.at[0], parts.at[1], parts.at[2]);
-    Node *past = onnx_optional(t, PAST);
     if (past)
         prepend_past(t, &a, onnx_element(t, past, 0), onnx_element(t, past, 1));
     if (onnx_wants(t, 1))
         onnx_output(
             t, 1, onnx_concatenate(t, NODES(onnx_unsqueeze(t, a.key, 0), onnx_unsqueeze(t, a.value, 0)), 0));
-    return attend_with_padding(t, &a, onnx_optional(t, PADDING), onnx_optional(t, SCORE_BIAS));
+    return attend_with_padding(t, &a, padding, score_bias);
+}
+
+static Node *translate_self_attention(Translation *t)
+{
+    enum { PADDING = 3, PAST, SCORE_BIAS };
+    return attend_to_self(t, APPLY(t, "ingot.matmul", onnx_input(t, 0), onnx_input(t, 1)),
+                          onnx_optional(t, PADDING), onnx_optional(t, PAST), onnx_optional(t, SCORE_BIAS));
+}
+
+static Node *translate_quantized_attention(Translation *t)
+{
+    enum { SCALES = 3, PADDING = 5, ZERO_POINTS, PAST = 8 };
+    Node *all = onnx_cast(t, onnx_real_product(t, SCALES, ZERO_POINTS), dtype_of(onnx_input(t, SCALES)));
+    return attend_to_self(t, all, onnx_optional(t, PADDING), onnx_optional(t, PAST), NULL);
 }
 
 /* Keys and values that have their heads apart have had their bias already. */
@@ -442,6 +456,9 @@ const OnnxRow onnx_attention_rows[] = {
         .inert = "rotary_embedding_dim", .optional_outputs = 1, .flags = ROW_ON_FLOATS),
     CONTRIBUTED("MultiHeadAttention", 1, {3, 8}, translate_multi_head_attention,
         "mask_filter_value num_heads scale unidirectional", .optional_outputs = 2, .flags = ROW_ON_FLOATS),
+    CONTRIBUTED("QAttention", 1, {5, 9}, translate_quantized_attention,
+     "do_rotary mask_filter_value num_heads past_present_share_buffer scale unidirectional",
+     .optional_outputs = 1),
     {0},
 };
 /* clang-format on */

@@ -95,17 +95,36 @@ static Node *translate_skip_norm(Translation *t)
                : onnx_layer_norm(t, sum, onnx_input(t, GAMMA), onnx_optional(t, BETA), axis, epsilon);
 }
 
+/* The inputs of the embedding layers. In the quantised one, the scales of the weights follow, and then their
+ * zero points. */
+enum { IDS, SEGMENT_IDS, WORDS, POSITIONS, SEGMENTS, NORM_SCALE, NORM_BIAS, MASK, POSITION_IDS };
+enum { FIRST_SCALE = MASK + 1, WEIGHT_COUNT = MASK - WORDS };
+
+static bool is_quantized(const Translation *t)
+{
+    return t->row->variant;
+}
+
+/* x is all or part of a weight. */
+static Node *real_weight(Translation *t, int weight, Node *x)
+{
+    if (!is_quantized(t))
+        return onnx_widen(t, x);
+    int scale = FIRST_SCALE + weight - WORDS;
+    return onnx_translate_as(t, "DequantizeLinear", 0,
+                             NODES(x, onnx_input(t, scale), onnx_optional(t, scale + WEIGHT_COUNT)));
+}
+
 static Node *look_up(Translation *t, int table, Node *ids)
 {
-    return onnx_gather(t, onnx_widen(t, onnx_input_of_rank(t, table, 2)), 0, ids);
+    return real_weight(t, table, onnx_gather(t, onnx_input_of_rank(t, table, 2), 0, ids));
 }
 
 static Node *translate_embed_norm(Translation *t)
 {
-    enum { IDS, SEGMENT_IDS, WORDS, POSITIONS, SEGMENTS, GAMMA, BETA, MASK, POSITION_IDS };
     Node *ids = onnx_input_of_rank(t, IDS, 2);
-    Node *places = onnx_optional(t, POSITION_IDS) ? onnx_input_of_rank(t, POSITION_IDS, 2)
-                                                  : onnx_count(t, size_of(ids, 1));
+    bool has_places = !is_quantized(t) && onnx_optional(t, POSITION_IDS);
+    Node *places = has_places ? onnx_input_of_rank(t, POSITION_IDS, 2) : onnx_count(t, size_of(ids, 1));
     Node *sum = APPLY(t, "add", look_up(t, WORDS, ids), look_up(t, POSITIONS, places));
     if (onnx_optional(t, SEGMENT_IDS))
         sum = APPLY(t, "add", sum, look_up(t, SEGMENTS, onnx_input_of_rank(t, SEGMENT_IDS, 2)));
@@ -115,10 +134,11 @@ static Node *translate_embed_norm(Translation *t)
     onnx_output(
         t, 1,
         onnx_reduce(t, "sum", onnx_cast(t, onnx_with(t, "equal", mask, 1), DTYPE_INT32), INTS(1), false));
-    DType dtype = dtype_of(onnx_input(t, WORDS));
+    DType dtype = dtype_of(onnx_input(t, is_quantized(t) ? FIRST_SCALE : WORDS));
     onnx_output(t, 2, onnx_cast(t, sum, dtype));
-    double epsilon = onnx_float(t, "epsilon", BERT_EPSILON);
-    return onnx_cast(t, onnx_layer_norm(t, sum, onnx_input(t, GAMMA), onnx_input(t, BETA), 2, epsilon),
+    Node *scale = real_weight(t, NORM_SCALE, onnx_input(t, NORM_SCALE));
+    Node *bias = real_weight(t, NORM_BIAS, onnx_input(t, NORM_BIAS));
+    return onnx_cast(t, onnx_layer_norm(t, sum, scale, bias, 2, onnx_float(t, "epsilon", BERT_EPSILON)),
                      dtype);
 }
 
@@ -136,6 +156,8 @@ const OnnxRow onnx_fused_rows[] = {
           "activation activation_alpha activation_beta activation_gamma alpha beta transA transB"),
     FUSED("FusedMatMul", 1, {2, 2}, translate_fused_matmul, "alpha transA transB transBatchA transBatchB"),
     FUSED("Gelu", 1, {1, 1}, translate_gelu),
+    CONTRIBUTED("QEmbedLayerNormalization", 1, {1, 18}, translate_embed_norm, "epsilon",
+     .optional_outputs = 1, .variant = true),
     FUSED("QuickGelu", 1, {1, 1}, translate_quick_gelu, "alpha"),
     FUSED("SkipLayerNormalization", 1, {3, 5}, translate_skip_norm, "epsilon", .optional_outputs = 3),
     FUSED("SkipSimplifiedLayerNormalization", 1, {3, 4}, translate_skip_norm, "epsilon",

@@ -249,13 +249,18 @@ static Node *translate_gemm(Translation *t)
                                         : dequantize(t, sums, of_sums(t, scale));
 }
 
+Node *onnx_real_product(Translation *t, int scales, int zero_points)
+{
+    Node *sums = multiply(t, onnx_input(t, 0), zero_point(t, zero_points, DTYPE_INT32), onnx_input(t, 1),
+                          zero_points + 1);
+    return dequantize(t, sums, of_sums(t, product_scale(t, scale_input(t, scales), scales + 1)));
+}
+
 static Node *translate_matmul_to_float(Translation *t)
 {
-    enum { LEFT, RIGHT, LEFT_SCALE, RIGHT_SCALE, LEFT_ZERO, RIGHT_ZERO, BIAS };
-    Node *sums = multiply(t, onnx_input(t, LEFT), zero_point(t, LEFT_ZERO, DTYPE_INT32), onnx_input(t, RIGHT),
-                          RIGHT_ZERO);
-    Node *y = dequantize(t, sums, of_sums(t, product_scale(t, scale_input(t, LEFT_SCALE), RIGHT_SCALE)));
-    return onnx_add_optional(t, onnx_cast(t, y, dtype_of(onnx_input(t, LEFT_SCALE))), onnx_optional(t, BIAS));
+    enum { SCALES = 2, ZERO_POINTS = 4, BIAS = 6 };
+    Node *y = onnx_cast(t, onnx_real_product(t, SCALES, ZERO_POINTS), dtype_of(onnx_input(t, SCALES)));
+    return onnx_add_optional(t, y, onnx_optional(t, BIAS));
 }
 
 static Node *translate_dynamic_matmul(Translation *t)

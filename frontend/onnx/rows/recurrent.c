@@ -323,8 +323,9 @@ static Node *translate_recurrent(Translation *t)
     for (int i = 0; i < layer.cell->states; i++)
         if (onnx_wants(t, 1 + i))
             onnx_output(t, 1 + i, stack_directions(t, &layer, results, i, layer.is_batch_first));
-    Node *y = stack_directions(t, &layer, results, layer.cell->states, 1);
-    return layer.is_batch_first ? onnx_move_axis(t, y, 2, 0) : y;
+    /* Models go on to put the directions beside the units, so that the two transpositions cancel. */
+    Node *y = stack_directions(t, &layer, results, layer.cell->states, 2);
+    return layer.is_batch_first ? onnx_move_axis(t, y, 1, 0) : onnx_move_axis(t, y, 2, 1);
 }
 
 /* clang-format off */

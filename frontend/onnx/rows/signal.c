@@ -1,6 +1,6 @@
 /* Rows for Fourier transforms, their windows and the mel filter bank.
  *
- * A transform of a static length is a Stockham FFT with large radices, in which each pass is a matrix
+ * A transform of a static length is an FFT with large radices, in which each pass is a matrix
  * product. The matrices hold the twiddle factors and are constants. Complex numbers lie along a last axis
  * of 2. */
 #include "frontend/onnx/emit.h"
@@ -39,72 +39,81 @@ static IntList choose_radices(Context *cx, int64_t length)
     return radices;
 }
 
-/* Makes transforms of length done * radix out of radix transforms of length done. */
+/* Splits each of the subproblems so far into radix smaller ones, of which the first `kept` are needed. */
 typedef struct Pass {
-    int64_t done, radix;
+    IntList frequencies; /* the lowest that each subproblem leads to */
+    int64_t radix, kept;
     int64_t parts; /* of each number that goes in: 1 if it is real */
-    int64_t kept;  /* how many of the radix results are needed */
     double turn, gain;
 } Pass;
 
-/* [done, radix * parts, kept * 2]: input j adds to frequency k + done * q with the factor
- * gain * exp(i * turn * j * (k + done * q) / (done * radix)). */
+/* [subproblems, kept * 2, parts * radix]. With n subproblems, input j adds to frequency k + n * q with the
+ * factor gain * exp(i * turn * j * (k + n * q) / (n * radix)). */
 static Node *pass_matrices(Translation *t, DType dtype, const Pass *p)
 {
-    const int64_t length = p->done * p->radix;
+    const int64_t count = p->frequencies.count;
+    const int64_t length = count * p->radix;
     double(*circle)[COMPLEX] = arena_allocate(t->cx, (size_t)length, sizeof *circle);
     for (int64_t i = 0; i < length; i++) {
         circle[i][0] = p->gain * cos(p->turn * (double)i / (double)length);
         circle[i][1] = p->gain * sin(p->turn * (double)i / (double)length);
     }
     Tensor *table =
-        tensor_create(t->cx, dtype, 3, (int64_t[]){p->done, p->radix * p->parts, p->kept * COMPLEX});
+        tensor_create(t->cx, dtype, 3, (int64_t[]){count, p->kept * COMPLEX, p->parts * p->radix});
     int64_t next = 0;
-    for (int64_t k = 0; k < p->done; k++) {
-        for (int64_t row = 0; row < p->radix * p->parts; row++) {
-            bool is_imaginary = row % p->parts;
-            for (int64_t q = 0; q < p->kept; q++) {
-                const double *factor = circle[row / p->parts * (k + p->done * q) % length];
-                value_store(dtype, table->data, next++,
-                            (Value){.real = is_imaginary ? -factor[1] : factor[0]});
-                value_store(dtype, table->data, next++,
-                            (Value){.real = is_imaginary ? factor[0] : factor[1]});
+    for (int64_t row = 0; row < count * p->kept * COMPLEX; row++) {
+        int64_t result = row / COMPLEX;
+        int64_t frequency = p->frequencies.at[result / p->kept] + count * (result % p->kept);
+        for (int64_t part = 0; part < p->parts; part++) {
+            double sign = part > row % COMPLEX ? -1 : 1;
+            for (int64_t j = 0; j < p->radix; j++) {
+                double factor = sign * circle[j * frequency % length][part != row % COMPLEX];
+                value_store(dtype, table->data, next++, (Value){.real = factor});
             }
         }
     }
     return node_constant(t->b, table);
 }
 
-/* x is [frequencies done, signals, samples left, parts], and so is the result. */
-static Node *run_pass(Translation *t, Node *x, const Pass *p)
+static IntList next_frequencies(Context *cx, const Pass *p)
 {
-    Context *cx = t->cx;
-    const Index *done = size_of(x, 0);
-    const Index *signals = size_of(x, 1);
-    const Index *left = index_div_int(cx, size_of(x, 2), p->radix);
-    x = onnx_reshape(t, x, INDICES(done, signals, index_int(cx, p->radix), left, size_of(x, 3)));
-    x = onnx_reshape(t, onnx_move_axis(t, x, 2, 3),
-                     INDICES(done, index_mul(cx, signals, left), index_int(cx, p->radix * p->parts)));
-    Node *y = APPLY(t, "ingot.matmul", x, pass_matrices(t, dtype_of(x), p));
-    y = onnx_reshape(t, y, INDICES(done, signals, left, index_int(cx, p->kept), index_int(cx, COMPLEX)));
-    return onnx_merge_axes(t, onnx_move_axis(t, y, 3, 0), 0, 2);
+    IntList next = {0};
+    for (int i = 0; i < p->frequencies.count; i++)
+        for (int64_t q = 0; q < p->kept; q++)
+            list_push(cx, &next, p->frequencies.at[i] + p->frequencies.count * q);
+    return next;
 }
 
 /* These two take [signals, length, parts], and give at least the first bins of [signals, length, 2]. */
 
+/* Between passes the data is [subproblems, parts, samples, signals], so none of them has to move it. */
 static Node *transform_in_passes(Translation *t, Node *x, IntList radices, int64_t bins, bool is_inverse)
 {
-    Pass pass = {.done = 1, .parts = size_of(x, 2)->constant, .turn = is_inverse ? 2 * M_PI : -2 * M_PI};
-    x = onnx_unsqueeze(t, x, 0);
+    Context *cx = t->cx;
+    const Index *signals = size_of(x, 0);
+    int64_t samples = size_of(x, 1)->constant;
+    Pass pass = {.frequencies = onnx_range(t, 0, 1),
+                 .parts = size_of(x, 2)->constant,
+                 .turn = is_inverse ? 2 * M_PI : -2 * M_PI};
+    x = onnx_transpose(t, x, INTS(2, 1, 0));
     for (int i = 0; i < radices.count; i++) {
+        int64_t count = pass.frequencies.count;
         pass.radix = radices.at[i];
-        pass.kept = i + 1 < radices.count ? pass.radix : (bins + pass.done - 1) / pass.done;
+        pass.kept = i + 1 < radices.count ? pass.radix : (bins + count - 1) / count;
         pass.gain = is_inverse ? 1 / (double)pass.radix : 1;
-        x = run_pass(t, x, &pass);
-        pass.done *= pass.radix;
+        samples /= pass.radix;
+        x = onnx_reshape(t, x,
+                         INDICES(index_int(cx, count), index_int(cx, pass.parts * pass.radix),
+                                 index_mul_int(cx, signals, samples)));
+        x = APPLY(t, "ingot.matmul", pass_matrices(t, dtype_of(x), &pass), x);
+        pass.frequencies = next_frequencies(cx, &pass);
         pass.parts = COMPLEX;
     }
-    return onnx_move_axis(t, onnx_merge_axes(t, x, 1, 3), 0, 1);
+    IntList places = onnx_range(t, 0, pass.frequencies.count);
+    for (int i = 0; i < places.count; i++)
+        places.at[pass.frequencies.at[i]] = i;
+    x = onnx_reshape(t, x, INDICES(index_int(cx, places.count), index_int(cx, COMPLEX), signals));
+    return onnx_move_axis(t, onnx_pick(t, x, 0, onnx_vector(t, places)), 2, 0);
 }
 
 static Node *transform_directly(Translation *t, Node *x, bool is_inverse)
