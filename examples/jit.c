@@ -10,8 +10,11 @@ static const char text[] = "def @main(%x: Tensor[(n), float32]) { nn.softmax(%x 
 int main(void)
 {
     float x[] = {0, 1, 2};
-    ingot_tensor input = {
-        .data = x, .device_type = INGOT_CPU, .ndim = 1, .dtype = {INGOT_FLOAT, 32, 1}, .shape = (int64_t[]){3}};
+    ingot_tensor input = {.data = x,
+                          .device_type = INGOT_CPU,
+                          .ndim = 1,
+                          .dtype = {INGOT_FLOAT, 32, 1},
+                          .shape = (int64_t[]){3}};
     ingot_tensor output = {0}; /* the context fills it in */
 
     ingot_module *module = NULL;
@@ -19,7 +22,8 @@ int main(void)
     ingot_context *context = NULL;
     ingot_error error;
     bool failed = ingot_parse_relay(text, NULL, &module, &error) || ingot_jit(module, NULL, &model, &error) ||
-                  ingot_context_create(model, 1, &context, &error) || ingot_run(context, &input, &output, &error);
+                  ingot_context_create(model, 1, &context, &error) ||
+                  ingot_run(context, &input, &output, &error);
     if (failed)
         fprintf(stderr, "%s\n", error.message);
     for (int i = 0; !failed && i < output.shape[0]; i++)

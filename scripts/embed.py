@@ -63,7 +63,7 @@ def made_private(text: str, names: set[str]) -> str:
 
 
 def split_prototypes(expanded: str, headers: str) -> tuple[str, dict[str, str]]:
-    """Takes out the prototypes that no header mentions, so that libtcc parses only those that a model uses."""
+    """Takes out the prototypes that no header mentions, so libtcc parses only those that a model uses."""
     mentioned = set(re.findall(r"\w+", headers))
     kept = []
     optional = {}
