@@ -35,7 +35,7 @@ test_arguments = ['-Wno-missing-prototypes', '-Wno-psabi', '-DSOURCE_ROOT="@0@"'
 # Without these, Criterion passes a test that leaks or has undefined behaviour.
 test_environment = {
   'ASAN_OPTIONS': 'abort_on_error=1:allocator_may_return_null=1',
-  'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+  'UBSAN_OPTIONS': 'halt_on_error=1:abort_on_error=1:print_stacktrace=1',
 }
 
 support = static_library('test_support', 'support/scratch.c', 'support/trial.c',

@@ -181,8 +181,16 @@ static size_t size_before_weights(Context *cx, Bytes linked)
     if (!header.e_shnum || header.e_shoff + header.e_shnum * sizeof names != linked.size)
         fail(cx, "out of memory while linking");
     memcpy(&names, linked.at + header.e_shoff + header.e_shstrndx * sizeof names, sizeof names);
-    return round_up(linked.size + sizeof names + names.sh_size + sizeof weights_section_name,
-                    WEIGHTS_ALIGNMENT);
+    size_t end = round_up(header.e_shoff, _Alignof(Elf64_Shdr)) + (header.e_shnum + 1U) * sizeof names;
+    return round_up(end + names.sh_size + sizeof weights_section_name, WEIGHTS_ALIGNMENT);
+}
+
+/* libtcc aligns them only to 4. */
+static Elf64_Shdr *align_section_headers(const Elf *elf)
+{
+    const char *before = elf->bytes + elf->header->e_shoff;
+    elf->header->e_shoff = round_up(elf->header->e_shoff, _Alignof(Elf64_Shdr));
+    return memmove(elf->bytes + elf->header->e_shoff, before, elf->header->e_shnum * sizeof(Elf64_Shdr));
 }
 
 Bytes elf_finish(Context *cx, Bytes linked, const char *model, size_t weights_size)
@@ -193,7 +201,7 @@ Bytes elf_finish(Context *cx, Bytes linked, const char *model, size_t weights_si
     Elf elf = {.cx = cx, .bytes = memcpy(arena_allocate(cx, size, 1), linked.at, linked.size)};
     elf.header = (Elf64_Ehdr *)elf.bytes;
     elf.segments = (Elf64_Phdr *)(elf.bytes + elf.header->e_phoff);
-    elf.sections = (Elf64_Shdr *)(elf.bytes + elf.header->e_shoff);
+    elf.sections = align_section_headers(&elf);
     elf.symbol_table = section_of_type(&elf, SHT_DYNSYM);
     elf.names = contents(&elf, &elf.sections[elf.symbol_table->sh_link]);
     elf.weights = round_up(end_of_memory(&elf), PAGE) + offset % PAGE;
