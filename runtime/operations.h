@@ -71,7 +71,10 @@
     X(LESS, less, 2)           \
     X(LESS_EQUAL, less_equal, 2)
 
-#define ALL_OPERATIONS(X) \
-    FLOAT_OPERATIONS(X) NUMBER_OPERATIONS(X) BIT_OPERATIONS(X) SHIFT_OPERATIONS(X) COMPARISONS(X)
+#define ALL_OPERATIONS(X)                    \
+    FLOAT_OPERATIONS(X) NUMBER_OPERATIONS(X) \
+    BIT_OPERATIONS(X)                        \
+    SHIFT_OPERATIONS(X)                      \
+    COMPARISONS(X)
 
 #endif
