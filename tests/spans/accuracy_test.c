@@ -15,11 +15,11 @@ typedef struct Function {
     double limit;
 } Function;
 
-#define APPROXIMATIONS(X)                                                                                  \
-    X(exp)                                                                                                 \
-    X(expm1)                                                                                               \
-    X(log) X(log1p) X(erf) X(gelu) X(sigmoid) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) \
-        X(tanh) X(asinh) X(acosh) X(atanh)
+/* clang-format off */
+#define APPROXIMATIONS(X) \
+    X(exp) X(expm1) X(log) X(log1p) X(erf) X(gelu) X(sigmoid) X(sin) X(cos) X(tan) X(asin) X(acos) \
+    X(atan) X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh)
+/* clang-format on */
 #define ROUNDINGS(X) X(floor) X(ceil) X(trunc) X(round) X(round_even)
 #define OUT_OF_LINE(name)                   \
     static vector computed_##name(vector x) \
