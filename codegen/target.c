@@ -9,7 +9,7 @@
 static const Target targets[] = {
     {"x86-64-v4", SIMD_AVX512, 16, "-march=x86-64-v4 -mprefer-vector-width=512",
      "__AVX512F__ && __AVX512BW__ && __AVX512DQ__ && __AVX512VL__"},
-    {"x86-64-v3", SIMD_AVX2, 8, "-march=x86-64-v3", "__AVX2__ && __FMA__ && __F16C__"},
+    {"x86-64-v3", SIMD_AVX2, 8, "-march=x86-64-v3 -mtune=znver2", "__AVX2__ && __FMA__ && __F16C__"},
     {"x86-64", SIMD_PLAIN, 4, "-march=x86-64", "__x86_64__"},
     {"aarch64", SIMD_NEON, 4, "", "__aarch64__"},
     {"portable", SIMD_PLAIN, 4, "", "1"},

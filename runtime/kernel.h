@@ -6,6 +6,7 @@
 #include "runtime/routine/routine.h"
 #include "runtime/sort.h"
 #include "runtime/span/span.h"
+#include "runtime/transpose.h"
 #include "runtime/work.h"
 
 #endif

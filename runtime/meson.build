@@ -4,6 +4,7 @@
 # Each file becomes one member of an archive, and libtcc links members whole, so keep them fine-grained.
 runtime_sources = files(
   'sort.c',
+  'transpose.c',
   'span/strip/activations.c',
   'span/strip/arithmetic.c',
   'span/strip/blocks.c',
@@ -24,6 +25,7 @@ runtime_sources = files(
   'span/strip/other_totals.c',
   'span/strip/quotients.c',
   'span/strip/scalars.c',
+  'span/strip/stream.c',
   'span/strip/trigonometry.c',
   'routine/attention.c',
   'routine/convolution.c',

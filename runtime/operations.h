@@ -6,9 +6,11 @@
 #define RUNTIME_OPERATIONS_H
 
 /* at_least and at_most are maximum and minimum for a second operand that is not NaN. multiply_add may round
- * once or twice. round sends halves away from zero. */
+ * once or twice. round sends halves away from zero. decay is exp(-|x|) for the weights of a softmax: it is
+ * quicker than exp, and may give 0 in place of a subnormal. */
 #define FLOAT_OPERATIONS(X)      \
     X(EXP, exp, 1)               \
+    X(DECAY, decay, 1)           \
     X(EXPM1, expm1, 1)           \
     X(LOG, log, 1)               \
     X(LOG1P, log1p, 1)           \

@@ -125,6 +125,7 @@ static inline double floored_remainder(double a, double b)
 /* f is the suffix of the C library's functions for the type. */
 #define SCALAR_FLOAT(T, f)                                                                   \
     ELEMENT_UNARY(exp, T, exp##f(a))                                                         \
+    ELEMENT_UNARY(decay, T, exp##f(-fabs##f(a)))                                             \
     ELEMENT_UNARY(expm1, T, expm1##f(a))                                                     \
     ELEMENT_UNARY(log, T, log##f(a))                                                         \
     ELEMENT_UNARY(log1p, T, log1p##f(a))                                                     \

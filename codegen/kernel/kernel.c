@@ -164,6 +164,7 @@ static Kernel *schedule_instance(Context *cx, const Target *target, Kernel *kern
     schedule_prepare_nests(s);
     schedule_share_rows(s);
     schedule_refine_nests(s);
+    schedule_steer_caches(s);
 
     kernel->packings = NEW_ARRAY(cx, const Packing *, kernel->inputs.count);
     kernel->reads = NEW_ARRAY(cx, bool, kernel->inputs.count);

@@ -1,4 +1,5 @@
 sources += files(
+  'caches.c',
   'cuts.c',
   'epilogue.c',
   'kernel.c',

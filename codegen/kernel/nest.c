@@ -146,11 +146,17 @@ IndexList nest_indices(Context *cx, const Nest *nest)
     return indices;
 }
 
-IndexList nest_all_axes(Context *cx, const Nest *nest)
+IndexList nest_loops(Context *cx, const Nest *nest)
 {
     IndexList axes = axes_replace(cx, nest->axes, NULL, (Indices){0});
     for (int i = 0; i < nest->summed.count; i++)
         list_push(cx, &axes, nest->summed.at[i]);
+    return axes;
+}
+
+IndexList nest_all_axes(Context *cx, const Nest *nest)
+{
+    IndexList axes = nest_loops(cx, nest);
     ScalarList scalars = nest_scalars(cx, nest);
     for (int i = scalars.count - 1; i >= 0; i--)
         for (int j = 0; scalars.at[i]->kind == SCALAR_REDUCE && j < scalars.at[i]->position->rank; j++)

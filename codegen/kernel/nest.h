@@ -33,7 +33,16 @@ typedef struct Store {
     const Scalar *value;
     bool totals; /* whether it stores the reduction of its values over the nest's summed axes */
     Operation operation;
+    bool streams; /* whether it bypasses the caches */
 } Store;
+
+typedef struct Access {
+    Buffer *buffer;
+    const Index *offset;
+    const Scalar *load; /* NULL for a store */
+} Access;
+
+typedef LIST(Access) AccessList;
 
 typedef struct Nest {
     IndexList axes;   /* outermost first */
@@ -44,17 +53,11 @@ typedef struct Nest {
     const Scalar *when; /* the condition for storing, in an ordered nest */
     const Index *lane;  /* the axis that spans run along; NULL for scalar code */
     const Index *row;   /* a second axis that spans may cover */
+    bool transposes;    /* whether it only copies, from along the row to along the lane */
+    AccessList prefetches;
 } Nest;
 
 typedef LIST(Nest *) NestList;
-
-typedef struct Access {
-    Buffer *buffer;
-    const Index *offset;
-    const Scalar *load; /* NULL for a store */
-} Access;
-
-typedef LIST(Access) AccessList;
 
 const Scalar *buffer_load(Context *cx, const Buffer *buffer, const Index *offset);
 Buffer *load_buffer(const Scalar *load);
@@ -80,6 +83,8 @@ ScalarList nest_scalars(Context *cx, const Nest *nest);
 AccessList nest_accesses(Context *cx, const Nest *nest);
 /* Every offset, every index used as a value, and the extent of every inner reduction. */
 IndexList nest_indices(Context *cx, const Nest *nest);
+/* Its own axes, then the summed ones. */
+IndexList nest_loops(Context *cx, const Nest *nest);
 /* Its own axes, the summed ones, and those of the reductions in its values. */
 IndexList nest_all_axes(Context *cx, const Nest *nest);
 /* Whether no extent in it depends on an axis or on data. */

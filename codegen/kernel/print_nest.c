@@ -42,7 +42,7 @@ static void begin_nest(Printer *p, const Nest *nest, ScalarList scalars)
     p->fused = find_fusable_products(p->cx, nest, scalars);
     p->destinations = (Map){0};
     for (int i = 0; i < nest->stores.count; i++)
-        if (!nest->stores.at[i].totals && !nest->ordered)
+        if (!nest->stores.at[i].totals && !nest->stores.at[i].streams && !nest->ordered)
             map_put(p->cx, &p->destinations, nest->stores.at[i].value, &nest->stores.at[i]);
 }
 
@@ -102,20 +102,25 @@ static void print_lanes(Printer *p, const Nest *nest, const char *const *totals)
     const char *count = print_index(p, extent);
     listing_open(&p->listing, true, "%s(%s, %s)", is_whole ? "FOR_WHOLE_LANES" : "FOR_LANES",
                  print_axis(p, nest->lane), count);
+    for (int i = 0; i < nest->prefetches.count; i++) {
+        const Access *wanted = &nest->prefetches.at[i];
+        listing_line(&p->listing, "SPAN_PREFETCH(%s);", print_address(p, wanted->buffer, wanted->offset));
+    }
     int scopes = 1 + open_condition(p, nest);
     for (int i = 0; i < nest->stores.count; i++)
         print_span(p, nest->stores.at[i].value);
     for (int i = 0; i < nest->stores.count; i++) {
         const Store *store = &nest->stores.at[i];
         const char *target = store->totals ? totals[i] : print_place(p, store->buffer, store->offset);
-        const char *arguments =
-            arena_format(cx, "%s, %s", target, listing_use(&p->listing, print_span(p, store->value)));
+        const char *arguments = arena_format(cx, "SPAN_LANES, %s, %s", target,
+                                             listing_use(&p->listing, print_span(p, store->value)));
         bool is_long = store->operation == OP_ADD && store->value->dtype == DTYPE_FLOAT32 &&
                        axes_count(cx, nest->summed)->high > SHORT_SUM;
         if (store->totals)
             print_total_step(p, store, is_long ? "long_" : "", arguments);
         else
-            listing_line(&p->listing, "span_store_%s(%s);", dtypes[store->value->dtype].suffix, arguments);
+            listing_line(&p->listing, "span_%s_%s(%s);", store->streams ? "stream" : "store",
+                         dtypes[store->value->dtype].suffix, arguments);
     }
     close_scopes(p, scopes);
 }
@@ -141,10 +146,51 @@ static void print_row(Printer *p, const Nest *nest)
         if (!store->totals)
             continue;
         const char *address = print_address(p, store->buffer, store->offset);
-        print_total_step(
-            p, store, "store_",
-            arena_format(cx, "%s, %s, %s", totals[i], address, print_step(p, store->offset, nest->row)));
+        print_total_step(p, store, "store_",
+                         arena_format(cx, "SPAN_ROWS, %s, %s, %s", totals[i], address,
+                                      print_step(p, store->offset, nest->row)));
     }
+}
+
+static void print_transposition(Printer *p, const Nest *nest)
+{
+    const Store *store = &nest->stores.at[0];
+    Substitution corner = {.cx = p->cx};
+    substitution_bind_axes(&corner, INDICES(nest->row, nest->lane),
+                           INDICES(index_int(p->cx, 0), index_int(p->cx, 0)));
+    const Index *source = load_offset(store->value);
+    const char *arguments[6];
+    arguments[0] = print_address(p, store->buffer, substitute_index(&corner, store->offset));
+    arguments[1] = print_step(p, store->offset, nest->row);
+    arguments[2] = print_address(p, load_buffer(store->value), substitute_index(&corner, source));
+    arguments[3] = print_step(p, source, nest->lane);
+    arguments[4] = print_index(p, index_extent(nest->row));
+    arguments[5] = print_index(p, index_extent(nest->lane));
+    listing_line(&p->listing, "transpose_words(%s, %s, %s, %s, %s, %s);", arguments[0], arguments[1],
+                 arguments[2], arguments[3], arguments[4], arguments[5]);
+}
+
+static void print_span_stores(Printer *p, const Nest *nest)
+{
+    int scopes = 0;
+    for (; scopes < nest->axes.count && nest->axes.at[scopes] != nest->row &&
+           nest->axes.at[scopes] != nest->lane;
+         scopes++)
+        print_loop(p, nest->axes.at[scopes]);
+    if (nest->row && !nest->transposes) {
+        const char *rows = print_index(p, index_extent(nest->row));
+        const char *lanes = print_index(p, index_extent(nest->lane));
+        listing_open(&p->listing, true, "FOR_ROWS(%s, %s, %s)", print_axis(p, nest->row), rows, lanes);
+        scopes++;
+    }
+    (nest->transposes ? print_transposition : print_row)(p, nest);
+    close_scopes(p, scopes);
+
+    bool streams = false;
+    for (int i = 0; i < nest->stores.count; i++)
+        streams |= nest->stores.at[i].streams;
+    if (streams)
+        listing_line(&p->listing, "span_end_streams();");
 }
 
 void print_nest(Printer *p, const Nest *nest)
@@ -155,22 +201,7 @@ void print_nest(Printer *p, const Nest *nest)
     if (nest->lane)
         print_constants(p, scalars);
     listing_enter(&p->listing);
-    if (nest->lane) {
-        int scopes = 0;
-        for (; scopes < nest->axes.count && nest->axes.at[scopes] != nest->row &&
-               nest->axes.at[scopes] != nest->lane;
-             scopes++)
-            print_loop(p, nest->axes.at[scopes]);
-        if (nest->row) {
-            const char *rows = print_index(p, index_extent(nest->row));
-            const char *lanes = print_index(p, index_extent(nest->lane));
-            listing_open(&p->listing, true, "FOR_ROWS(%s, %s, %s)", print_axis(p, nest->row), rows, lanes);
-        }
-        print_row(p, nest);
-        close_scopes(p, scopes + (nest->row != NULL));
-    } else {
-        print_scalar_stores(p, nest);
-    }
+    (nest->lane ? print_span_stores : print_scalar_stores)(p, nest);
     listing_leave(&p->listing);
     p->nest = NULL;
 }

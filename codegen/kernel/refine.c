@@ -21,14 +21,6 @@ static bool should_stream(Context *cx, const Nest *nest)
            nest_is_rectangular(cx, nest);
 }
 
-static IndexList loops_of(Context *cx, const Nest *nest)
-{
-    IndexList loops = axes_replace(cx, nest->axes, NULL, (Indices){0});
-    for (int i = 0; i < nest->summed.count; i++)
-        list_push(cx, &loops, nest->summed.at[i]);
-    return loops;
-}
-
 static bool may_merge(Context *cx, const Nest *nest, const Nest *other)
 {
     if (nest->ordered || should_stream(cx, nest) || !nest_is_rectangular(cx, nest))
@@ -47,8 +39,8 @@ static bool may_merge(Context *cx, const Nest *nest, const Nest *other)
 /* One nest that does the work of both, with the later one taking the earlier one's values from registers. */
 static Nest *merge(Context *cx, const Nest *earlier, const Nest *later)
 {
-    IndexList loops = loops_of(cx, earlier);
-    IndexList others = loops_of(cx, later);
+    IndexList loops = nest_loops(cx, earlier);
+    IndexList others = nest_loops(cx, later);
     if (loops.count != others.count || earlier->stores.count == STORE_LIMIT ||
         !may_merge(cx, earlier, later) || !may_merge(cx, later, earlier))
         return NULL;
@@ -133,15 +125,6 @@ static const Scalar *reduce_part(Context *cx, const Scalar *reduction, const Ind
     return scalar_reduce(cx, reduction->operation, axes, substitute_scalar(&s, reduction->operands[0]));
 }
 
-/* The first task has the most rows. */
-static const Index *most_steps(Context *cx, const Phase *phase, IndexList axes)
-{
-    Substitution first_task = {.cx = cx};
-    for (int i = 0; i < phase->locals.count; i++)
-        substitution_bind(&first_task, phase->locals.at[i].variable, index_int(cx, 0));
-    return substitute_index(&first_task, axes_count(cx, axes));
-}
-
 /* Walking down each column would use a sliver of every cache line and add in one long chain. Instead, whole
  * rows are added into partial sums, with several rows side by side where they are narrow. */
 static void stream_reduction(Schedule *s, const Phase *phase, const Nest *nest, NestList *nests)
@@ -164,7 +147,7 @@ static void stream_reduction(Schedule *s, const Phase *phase, const Nest *nest, 
     IndexList axes = axes_of(cx, INDICES(side));
     for (int i = 0; i < nest->axes.count; i++)
         list_push(cx, &axes, nest->axes.at[i]);
-    Store partial = {schedule_add_buffer(s, BUFFER_PRIVATE, dtype, most_steps(cx, phase, axes)),
+    Store partial = {schedule_add_buffer(s, BUFFER_PRIVATE, dtype, phase_most_steps(cx, phase, axes)),
                      axes_offset(cx, axes), scalar_identity(cx, reduction->operation, dtype)};
     const Scalar *so_far = buffer_load(cx, partial.buffer, partial.offset);
     list_push(cx, nests, nest_create(cx, axes, partial));

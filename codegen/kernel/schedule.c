@@ -50,6 +50,14 @@ BufferList phase_buffers(Context *cx, const Phase *phase)
     return buffers;
 }
 
+const Index *phase_most_steps(Context *cx, const Phase *phase, IndexList axes)
+{
+    Substitution first_task = {.cx = cx};
+    for (int i = 0; i < phase->locals.count; i++)
+        substitution_bind(&first_task, phase->locals.at[i].variable, index_int(cx, 0));
+    return substitute_index(&first_task, axes_count(cx, axes));
+}
+
 View view_of(Context *cx, const Buffer *buffer, const Index *offset, Shape shape, Indices axes)
 {
     View view = {buffer, buffer->stage.dtype, shape, offset, {.rank = shape.rank}};

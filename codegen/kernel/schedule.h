@@ -4,7 +4,8 @@
  *   epilogue.c   moves the nest that follows a routine into the routine's phase
  *   loops.c      splits and collapses each nest's axes, and lanes.c picks the one to vectorise
  *   rows.c       joins phases that can run row block by row block, and cuts them into tasks
- *   refine.c     merges the nests of a task, and shapes each for the printer */
+ *   refine.c     merges the nests of a task, and shapes each for the printer
+ *   caches.c     tiles transpositions, and adds prefetches and streaming stores */
 #ifndef CODEGEN_KERNEL_SCHEDULE_H
 #define CODEGEN_KERNEL_SCHEDULE_H
 
@@ -54,6 +55,8 @@ Buffer *schedule_add_buffer(Schedule *s, BufferKind kind, DType dtype, const Ind
 Phase *phase_of_nest(Context *cx, Nest *nest);
 /* Every buffer that a phase reads or writes. */
 BufferList phase_buffers(Context *cx, const Phase *phase);
+/* The most steps that these axes take in any task. */
+const Index *phase_most_steps(Context *cx, const Phase *phase, IndexList axes);
 /* The tensor at this offset in a buffer, as a view over the axes. Its buffer is NULL if the offset is not
  * affine. */
 View view_of(Context *cx, const Buffer *buffer, const Index *offset, Shape shape, Indices axes);
@@ -64,5 +67,6 @@ void schedule_fuse_epilogues(Schedule *s);
 void schedule_prepare_nests(Schedule *s);
 void schedule_share_rows(Schedule *s);
 void schedule_refine_nests(Schedule *s);
+void schedule_steer_caches(Schedule *s);
 
 #endif

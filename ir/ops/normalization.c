@@ -38,7 +38,7 @@ static const Stage *less_maximum(Context *cx, const Stage *data, AxisSet row)
 static void define_softmax(Context *cx, Call *call)
 {
     AxisSet row = axis_set_of(float_input_axis(cx, call));
-    const Stage *weights = apply(cx, OP_EXP, less_maximum(cx, call->inputs[0], row));
+    const Stage *weights = apply(cx, OP_DECAY, less_maximum(cx, call->inputs[0], row));
     const Stage *total = stage_reduce(cx, OP_ADD, weights, row, true);
     Stage *scale = map_begin(cx, total->shape);
     const Scalar *inverse = reciprocal(cx, scalar_load(cx, total, scale->axes));
@@ -49,7 +49,7 @@ static void define_log_softmax(Context *cx, Call *call)
 {
     AxisSet row = axis_set_of(float_input_axis(cx, call));
     const Stage *shifted = less_maximum(cx, call->inputs[0], row);
-    const Stage *total = stage_reduce(cx, OP_ADD, apply(cx, OP_EXP, shifted), row, true);
+    const Stage *total = stage_reduce(cx, OP_ADD, apply(cx, OP_DECAY, shifted), row, true);
     call_output(cx, call, stage_combine(cx, OP_SUBTRACT, shifted, apply(cx, OP_LOG, total)));
 }
 

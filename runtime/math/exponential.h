@@ -82,6 +82,11 @@ VECTOR_INLINE vector vector_exp_decaying(vector x, int shift)
     return exponential_near_zero(e.r) * vector_to_exponent(e.biased);
 }
 
+VECTOR_INLINE vector vector_decay(vector x)
+{
+    return vector_exp_decaying((vector)((ivector)x | INT32_MIN), 0);
+}
+
 /* Computed at half its size, since 2^n overflows just before the result does. */
 VECTOR_INLINE vector vector_expm1(vector x)
 {

@@ -6,6 +6,7 @@
 #define VECTOR_REGISTERS 16
 #define VECTOR_TABLE_SIZE 8
 #define VECTOR_FUSES 1
+#define VECTOR_STREAM_ALIGNED _mm256_stream_ps
 
 #include "runtime/simd/types.h"
 

@@ -6,6 +6,7 @@
 #define VECTOR_REGISTERS 32
 #define VECTOR_TABLE_SIZE 32
 #define VECTOR_FUSES 1
+#define VECTOR_STREAM_ALIGNED _mm512_stream_ps
 
 #include "runtime/simd/types.h"
 

@@ -81,6 +81,26 @@ VECTOR_INLINE void vector_store(float *address, vector a)
     *(unaligned_vector *)address = a;
 }
 
+/* A store that bypasses the caches where the instruction set and the address allow. vector_end_streams orders
+ * such stores before any that follow. */
+VECTOR_INLINE void vector_stream(float *address, vector a)
+{
+#ifdef VECTOR_STREAM_ALIGNED
+    if ((uintptr_t)address % sizeof a == 0) {
+        VECTOR_STREAM_ALIGNED(address, a);
+        return;
+    }
+#endif
+    vector_store(address, a);
+}
+
+VECTOR_INLINE void vector_end_streams(void)
+{
+#ifdef VECTOR_STREAM_ALIGNED
+    _mm_sfence();
+#endif
+}
+
 /* As the partial forms, for any count that is not negative, and at full speed from VECTOR_LANES up. */
 VECTOR_INLINE vector vector_load_up_to(const float *address, int64_t count)
 {

@@ -88,7 +88,7 @@ ELEMENT_TYPES(SPAN_COPY)
         EACH_USED_LANE words[k] = (int32_t)address[k * step];                                        \
         return span_wrap_##T(words);                                                                 \
     }                                                                                                \
-    VECTOR_INLINE void span_write_##T(int lanes, element_##T *address, int64_t row_step SPAN_UNUSED, \
+    VECTOR_INLINE void span_store_##T(int lanes, element_##T *address, int64_t row_step SPAN_UNUSED, \
                                       int64_t step, span_##T a)                                      \
     {                                                                                                \
         ivector words = span_words_##T(a);                                                           \
@@ -133,7 +133,7 @@ SPAN_WORD_ACCESS(u32, ivector, (ivector), (ivector))
             EACH_USED_LANE a.lane[k] = address[k * step];                                            \
         return a;                                                                                    \
     }                                                                                                \
-    VECTOR_INLINE void span_write_##T(int lanes, element_##T *address, int64_t row_step SPAN_UNUSED, \
+    VECTOR_INLINE void span_store_##T(int lanes, element_##T *address, int64_t row_step SPAN_UNUSED, \
                                       int64_t step, span_##T a)                                      \
     {                                                                                                \
         if (step == 1 && lanes == VECTOR_LANES && sizeof *address < sizeof(float))                   \
@@ -162,13 +162,26 @@ VECTOR_INLINE span_f32 span_load_f32(int lanes, const float *address, int64_t ro
     return (span_f32){vector_load_strided(address, step, lanes)};
 }
 
-VECTOR_INLINE void span_write_f32(int lanes, float *address, int64_t row_step SPAN_UNUSED, int64_t step,
+VECTOR_INLINE void span_store_f32(int lanes, float *address, int64_t row_step SPAN_UNUSED, int64_t step,
                                   span_f32 a)
 {
     if (step == 1)
         vector_store_up_to(address, a.lane, lanes);
     else
         EACH_USED_LANE address[k * step] = a.lane[k];
+}
+
+VECTOR_INLINE void span_stream_f32(int lanes, float *address, int64_t row_step, int64_t step, span_f32 a)
+{
+    if (step == 1 && lanes == VECTOR_LANES)
+        vector_stream(address, a.lane);
+    else
+        span_store_f32(lanes, address, row_step, step, a);
+}
+
+VECTOR_INLINE void span_end_streams(void)
+{
+    vector_end_streams();
 }
 
 VECTOR_INLINE span_f32 span_select_f32(SPAN_SLOT, span_bool condition, span_f32 a, span_f32 b)

@@ -18,10 +18,10 @@
     }
 #define SPAN_CAST_BY_LANES(from, to)                                                               \
     SPAN_CONVERSION_BY_LANES(from##_to_##to, span_##from, span_##to, element_##from, element_##to, \
-                             span_write_##from, span_load_##to)
+                             span_store_##from, span_load_##to)
 #define SPAN_REINTERPRETATION(from, to)                                                            \
     SPAN_CONVERSION_BY_LANES(from##_as_##to, span_##from, span_##to, element_##from, element_##to, \
-                             span_write_##from, span_load_##to)
+                             span_store_##from, span_load_##to)
 
 #define SPAN_WORD_CAST(from, to) \
     SPAN_CONVERSION(span_##from##_to_##to, span_##from, span_##to, span_wrap_##to(span_words_##from(a)))

@@ -15,18 +15,18 @@ INTEGER_TYPES(SPAN_TOTAL_TYPE)
         const element_##T start = identity;                                                         \
         *total = span_load_##T(VECTOR_LANES, &start, 0, 0);                                         \
     }                                                                                               \
-    VECTOR_INLINE void total_##name##_take_##T(int lanes, total_##T *total, span_##T a)             \
+    VECTOR_INLINE void total_##name##_##T(int lanes, total_##T *total, span_##T a)                  \
     {                                                                                               \
         a = span_##name##_##T(lanes, *total, a);                                                    \
         *total = lanes == VECTOR_LANES                                                              \
                      ? a                                                                            \
                      : span_select_##T(lanes, (span_bool){vector_mask_first(lanes)}, a, *total);    \
     }                                                                                               \
-    VECTOR_INLINE void total_##name##_write_##T(int rows SPAN_UNUSED, const total_##T *total,       \
+    VECTOR_INLINE void total_##name##_store_##T(int rows SPAN_UNUSED, const total_##T *total,       \
                                                 element_##T *address, int64_t row_step SPAN_UNUSED) \
     {                                                                                               \
         element_##T parts[VECTOR_LANES], result = identity;                                         \
-        span_write_##T(VECTOR_LANES, parts, 0, 1, *total);                                          \
+        span_store_##T(VECTOR_LANES, parts, 0, 1, *total);                                          \
         EACH_LANE result = name##_##T(result, parts[k]);                                            \
         *address = result;                                                                          \
     }
@@ -78,14 +78,14 @@ VECTOR_INLINE void total_add_begin_f32(total_f32 *total)
     total_start(total, -0.0f);
 }
 
-VECTOR_INLINE void total_add_take_f32(int lanes, total_f32 *total, span_f32 a)
+VECTOR_INLINE void total_add_f32(int lanes, total_f32 *total, span_f32 a)
 {
     total_rotate(total, total->parts[0] + total_pad(lanes, a, 0));
 }
 
-VECTOR_INLINE void total_add_long_take_f32(int lanes, total_f32 *total, span_f32 a)
+VECTOR_INLINE void total_add_long_f32(int lanes, total_f32 *total, span_f32 a)
 {
-    total_add_take_f32(lanes, total, a);
+    total_add_f32(lanes, total, a);
     if (__builtin_expect(++total->run == TOTAL_RUN_LENGTH, 0)) {
         double carried = total->carried + total_sum(total);
         total_add_begin_f32(total);
@@ -93,7 +93,7 @@ VECTOR_INLINE void total_add_long_take_f32(int lanes, total_f32 *total, span_f32
     }
 }
 
-VECTOR_INLINE void total_add_write_f32(int rows SPAN_UNUSED, const total_f32 *total, float *address,
+VECTOR_INLINE void total_add_store_f32(int rows SPAN_UNUSED, const total_f32 *total, float *address,
                                        int64_t row_step SPAN_UNUSED)
 {
     *address = (float)(total->carried + total_sum(total)) + 0.0f;
@@ -104,12 +104,12 @@ VECTOR_INLINE void total_multiply_begin_f32(total_f32 *total)
     total_start(total, 1);
 }
 
-VECTOR_INLINE void total_multiply_take_f32(int lanes, total_f32 *total, span_f32 a)
+VECTOR_INLINE void total_multiply_f32(int lanes, total_f32 *total, span_f32 a)
 {
     total_rotate(total, total->parts[0] * total_pad(lanes, a, 1));
 }
 
-VECTOR_INLINE void total_multiply_write_f32(int rows SPAN_UNUSED, const total_f32 *total, float *address,
+VECTOR_INLINE void total_multiply_store_f32(int rows SPAN_UNUSED, const total_f32 *total, float *address,
                                             int64_t row_step SPAN_UNUSED)
 {
     *address =
@@ -123,7 +123,7 @@ VECTOR_INLINE void total_multiply_write_f32(int rows SPAN_UNUSED, const total_f3
     {                                                                                                      \
         total_start(total, identity);                                                                      \
     }                                                                                                      \
-    VECTOR_INLINE void total_##name##_take_f32(int lanes, total_f32 *total, span_f32 a)                    \
+    VECTOR_INLINE void total_##name##_f32(int lanes, total_f32 *total, span_f32 a)                         \
     {                                                                                                      \
         vector padded = total_pad(lanes, a, identity),                                                     \
                newest = vector_##short_name(total->parts[0], padded);                                      \
@@ -131,7 +131,7 @@ VECTOR_INLINE void total_multiply_write_f32(int rows SPAN_UNUSED, const total_f3
         total->parts[0] = total->parts[1];                                                                 \
         total->parts[1] = newest;                                                                          \
     }                                                                                                      \
-    VECTOR_INLINE void total_##name##_write_f32(int rows SPAN_UNUSED, const total_f32 *total,              \
+    VECTOR_INLINE void total_##name##_store_f32(int rows SPAN_UNUSED, const total_f32 *total,              \
                                                 float *address, int64_t row_step SPAN_UNUSED)              \
     {                                                                                                      \
         float extreme = vector_reduce_##short_name(vector_##short_name(total->parts[0], total->parts[1])); \

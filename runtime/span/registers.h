@@ -16,10 +16,14 @@
 
 #define SPAN_LANES (span_tail ? span_tail_lanes : VECTOR_LANES)
 #define SPAN_ROWS 1
+#define SPAN_PREFETCH(address) __builtin_prefetch(address, 0, 2)
 #define SLOT(number) SPAN_LANES
 #define INTO(number, address, row_step, lane_step) SPAN_LANES
 
 #define FOR_ROWS(i, count, lanes) for (int64_t i = 0; i < (count); i++)
+
+/* Several registers in each turn let the compiler interleave their chains of dependent operations. */
+#define SPAN_INTERLEAVE _Pragma("GCC unroll 4")
 
 /* The outer loop is unrolled, which leaves one copy of the body for whole registers and one for the tail. */
 #define FOR_LANES(j, count)                                                                       \
@@ -30,6 +34,7 @@
              span_tail ? j == j##_whole && j >= 0 && span_tail_lanes : j < j##_whole; j += VECTOR_LANES)
 
 #define FOR_WHOLE_LANES(j, count) \
+    SPAN_INTERLEAVE               \
     for (int64_t j = 0, span_tail = 0, span_tail_lanes = 0; j < (count); j += VECTOR_LANES)
 
 #endif

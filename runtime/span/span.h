@@ -8,10 +8,10 @@
  *         FOR_LANES(j, n) {                FOR_WHOLE_LANES promises that n is a multiple of 16
  *             span_f32 a = span_load_f32(SLOT(0), x + i * n + j, n, 1);    address, row step, lane step
  *             span_f32 b = span_multiply_f32(INTO(1, y + i * n + j, n, 1), a, half);
- *             span_store_f32(y + i * n + j, n, 1, b);
- *             total_add_f32(&sum, b);
+ *             span_store_f32(SPAN_LANES, y + i * n + j, n, 1, b);
+ *             total_add_f32(SPAN_LANES, &sum, b);
  *         }
- *         total_add_store_f32(&sum, out + i, 1);
+ *         total_add_store_f32(SPAN_ROWS, &sum, out + i, 1);
  *     }
  *
  * For the system compiler a span is one register (registers.h). For libtcc it is a strip of up to 1,024
@@ -22,6 +22,10 @@
  * ...), and span_count_i64(slot, first, row step, lane step) counts. Totals exist for add, multiply, minimum
  * and maximum on numbers, and for bit_and and bit_or on bool. total_add_long_f32 stands in for total_add_f32
  * where there are many thousands of addends.
+ *
+ * Two things only steer the caches. span_stream_f32 is a store that bypasses them, for results too large to
+ * stay there, and span_end_streams must follow it. SPAN_PREFETCH(address) asks for a line that a later loop
+ * will need.
  *
  * The rules:
  * - A span lasts until its slot is used again. A result may take the slot of one of its operands.
@@ -39,7 +43,5 @@
 #else
 #include "runtime/span/registers.h"
 #endif
-
-#include "runtime/span/extent.h"
 
 #endif

@@ -71,6 +71,7 @@ StripSlot *strip_into(StripSlot *slot, void *address, int64_t row_step, int64_t 
 #define INTO(number, address, row_step, lane_step) strip_into(SLOT(number), address, row_step, lane_step)
 #define SPAN_LANES (&span_extent)
 #define SPAN_ROWS (&span_extent)
+#define SPAN_PREFETCH(address) ((void)0)
 
 #define FOR_ROWS(i, count, lanes)                                                                          \
     for (int64_t i = (strip_begin_rows(&span_extent, lanes), 0); strip_next_rows(&span_extent, (count)-i); \

@@ -93,7 +93,7 @@ Test(schedule, makes_a_softmax_one_pass_with_one_exponential)
 {
     const char *text = "def @main(%x: Tensor[(512, 200), float32]) { nn.softmax(%x * 0.5f) }";
     cr_expect_eq(occurrences(text, "FOR_TASKS"), 1);
-    cr_expect_eq(occurrences(text, "span_exp_f32"), 1);
+    cr_expect_eq(occurrences(text, "span_decay_f32"), 1);
     cr_expect_eq(occurrences(text, "work->shared"), 0);
 }
 

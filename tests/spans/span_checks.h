@@ -117,7 +117,7 @@ static int reals_agree(double a, double b, double tolerance)
         write(lanes, address, steps.row, steps.lane, a);                                                   \
     }
 #define HELPERS_OF(T, sample, agreement) \
-    TYPE_HELPERS(element_##T, span_##T, span_load_##T, span_write_##T, sample, agreement)
+    TYPE_HELPERS(element_##T, span_##T, span_load_##T, span_store_##T, sample, agreement)
 #define INTEGER_HELPERS(T) HELPERS_OF(T, integer_sample(random), a == b)
 
 HELPERS_OF(bool, random % 2, a == b)
@@ -233,8 +233,9 @@ SPAN_TEST(every_function_agrees_with_its_scalar_in_every_layout)
             total_##name##_begin_##T(&total);                                                                \
             for (int64_t first = 0, part = 0; part < 2; part++, first = split)                               \
                 FOR_LANES (j, part ? layout->lanes - split : split)                                          \
-                    total_##name##_##T(&total, load_element_##T(SLOT(0), layout, 0, i, first + j));          \
-            total_##name##_store_##T(&total, totals + 2 * i, 2);                                             \
+                    total_##name##_##T(SPAN_LANES, &total,                                                   \
+                                       load_element_##T(SLOT(0), layout, 0, i, first + j));                  \
+            total_##name##_store_##T(SPAN_ROWS, &total, totals + 2 * i, 2);                                  \
         }                                                                                                    \
         for (int64_t i = 0; i < layout->rows; i++) {                                                         \
             element_##T expected = identity;                                                                 \
@@ -268,9 +269,9 @@ SPAN_TEST(a_long_sum_stays_accurate)
     total_add_begin_f32(&total);
     FOR_LANES (j, count) {
         (void)j;
-        total_add_long_f32(&total, tenth);
+        total_add_long_f32(SPAN_LANES, &total, tenth);
     }
-    total_add_store_f32(&total, &sum, 0);
+    total_add_store_f32(SPAN_ROWS, &total, &sum, 0);
     cr_expect_float_eq(sum / ((double)count * 0.1f), 1, 1e-6);
 }
 
@@ -288,7 +289,7 @@ SPAN_TEST(accumulators_and_results_may_replace_their_operands)
             span_f32 x = span_load_f32(SLOT(0), place, LANES, 1), sum = span_add_f32(SLOT(1), one, one);
             for (int turn = 0; turn < TURNS; turn++)
                 sum = span_add_f32(SLOT(1), sum, x);
-            span_store_f32(place, LANES, 1, span_subtract_f32(INTO(0, place, LANES, 1), sum, x));
+            span_store_f32(SPAN_LANES, place, LANES, 1, span_subtract_f32(INTO(0, place, LANES, 1), sum, x));
         }
     for (int k = 0; k < ROWS * LANES; k++)
         cr_assert_eq(data[k], 2 + (TURNS - 1) * k);

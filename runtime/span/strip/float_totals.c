@@ -59,8 +59,8 @@ VECTOR_INLINE void strip_take(StripFold fold, const StripExtent *extent, StripTo
 }
 
 #define STRIP_FLOAT_TOTAL(name, fold, identity)                                                 \
-    STRIP_TOTAL_ENDS(total_##name##_begin_f32, total_##name##_write_f32, float, real, identity) \
-    void total_##name##_take_f32(const StripExtent *extent, StripTotal *total, const Strip *a)  \
+    STRIP_TOTAL_ENDS(total_##name##_begin_f32, total_##name##_store_f32, float, real, identity) \
+    void total_##name##_f32(const StripExtent *extent, StripTotal *total, const Strip *a)       \
     {                                                                                           \
         strip_take(fold, extent, total, a, identity, name##_f64);                               \
     }
@@ -70,7 +70,7 @@ STRIP_FLOAT_TOTAL(multiply, STRIP_PRODUCT, 1)
 STRIP_FLOAT_TOTAL(minimum, STRIP_LEAST, INFINITY)
 STRIP_FLOAT_TOTAL(maximum, STRIP_GREATEST, -INFINITY)
 
-void total_add_long_take_f32(const StripExtent *extent, StripTotal *total, const Strip *a)
+void total_add_long_f32(const StripExtent *extent, StripTotal *total, const Strip *a)
 {
-    total_add_take_f32(extent, total, a);
+    total_add_f32(extent, total, a);
 }

@@ -1,6 +1,7 @@
 /* Loads, stores and copies of strips. Only the size of an element matters here. */
 #include "runtime/simd/simd.h"
 #include "runtime/span/strip/layout.h"
+#include "runtime/transpose.h"
 
 /* Any four bytes are moved as floats. */
 typedef float __attribute__((may_alias)) strip_word;
@@ -33,28 +34,6 @@ VECTOR_INLINE void strip_pack_rows(const StripExtent *extent, StripPlace to, Str
     }
 }
 
-/* to[i * to_step + j] = from[j * from_step + i] */
-static void strip_transpose(float *to, int64_t to_step, const float *from, int64_t from_step, int64_t rows,
-                            int64_t columns)
-{
-    int64_t whole_rows = rows - rows % VECTOR_LANES, whole_columns = columns - columns % VECTOR_LANES;
-    for (int64_t i = 0; i < whole_rows; i += VECTOR_LANES)
-        for (int64_t j = 0; j < whole_columns; j += VECTOR_LANES) {
-            vector tile[VECTOR_LANES];
-            VECTOR_UNROLL
-            for (int k = 0; k < VECTOR_LANES; k++)
-                tile[k] = vector_load(from + (j + k) * from_step + i);
-            vector_transpose(tile);
-            VECTOR_UNROLL
-            for (int k = 0; k < VECTOR_LANES; k++)
-                vector_store(to + (i + k) * to_step + j, tile[k]);
-        }
-    for (int64_t i = whole_columns == columns ? whole_rows : 0; i < rows; i++) {
-        int64_t done = i < whole_rows ? whole_columns : 0;
-        strip_move_words(to + i * to_step + done, 1, from + done * from_step + i, from_step, columns - done);
-    }
-}
-
 /* Whether one of the vector loops applied. */
 static int strip_move_floats(const StripExtent *extent, StripPlace to, StripPlace from)
 {
@@ -62,7 +41,7 @@ static int strip_move_floats(const StripExtent *extent, StripPlace to, StripPlac
     if (to.lane_step != 1) {
         if (!tiles || to.row_step != 1 || from.lane_step != 1)
             return 0;
-        strip_transpose(to.address, to.lane_step, from.address, from.row_step, extent->lanes, extent->rows);
+        transpose_words(to.address, to.lane_step, from.address, from.row_step, extent->lanes, extent->rows);
     } else if (from.lane_step == 0) {
         strip_pack_rows(extent, to, from, 0);
     } else if (from.lane_step == 1) {
@@ -70,7 +49,7 @@ static int strip_move_floats(const StripExtent *extent, StripPlace to, StripPlac
     } else if (from.lane_step == 2) {
         strip_pack_rows(extent, to, from, 2);
     } else if (tiles && from.row_step == 1) {
-        strip_transpose(to.address, to.row_step, from.address, from.lane_step, extent->rows, extent->lanes);
+        transpose_words(to.address, to.row_step, from.address, from.lane_step, extent->rows, extent->lanes);
     } else {
         strip_pack_rows(extent, to, from, from.lane_step);
     }
@@ -140,7 +119,7 @@ static __attribute__((noinline)) void strip_write(const StripExtent *extent, voi
     {                                                                                                     \
         return strip_load(slot, address, row_step, lane_step, sizeof(element_##T));                       \
     }                                                                                                     \
-    void span_write_##T(const StripExtent *extent, void *address, int64_t row_step, int64_t lane_step,    \
+    void span_store_##T(const StripExtent *extent, void *address, int64_t row_step, int64_t lane_step,    \
                         const Strip *a)                                                                   \
     {                                                                                                     \
         strip_write(extent, address, row_step, lane_step, a, sizeof(element_##T));                        \

@@ -22,11 +22,11 @@ enum { STRIP_RUN = 64 };
         total->started = 1;                                                                \
     }
 
-#define STRIP_INTEGER_TOTAL(name, T, identity)                                                            \
-    STRIP_TOTAL(total_##name##_begin_##T, total_##name##_take_##T, total_##name##_write_##T, element_##T, \
+#define STRIP_INTEGER_TOTAL(name, T, identity)                                                       \
+    STRIP_TOTAL(total_##name##_begin_##T, total_##name##_##T, total_##name##_store_##T, element_##T, \
                 integer, name##_##T, identity)
-#define STRIP_DOUBLE_TOTAL(name, T, identity)                                                              \
-    STRIP_TOTAL(total_##name##_begin_##T, total_##name##_take_##T, total_##name##_write_##T, double, real, \
+#define STRIP_DOUBLE_TOTAL(name, T, identity)                                                         \
+    STRIP_TOTAL(total_##name##_begin_##T, total_##name##_##T, total_##name##_store_##T, double, real, \
                 name##_##T, identity)
 
 INTEGER_TOTALS(STRIP_INTEGER_TOTAL)
