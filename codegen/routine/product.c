@@ -185,6 +185,13 @@ static void consider_halving(const View *left, ProductPlan *plan)
     }
 }
 
+static bool streams_left(const ProductPlan *plan, const Index *depth)
+{
+    return plan->method == METHOD_PACKED_TILES && !plan->halves && plan->task_columns >= plan->columns &&
+           plan->depth <= plan->depth_chunk && plan->axes[0].steps[LEFT] == depth &&
+           plan->rows * plan->depth > SECOND_CACHE_FLOATS / 2;
+}
+
 static int64_t scratch_floats(const ProductPlan *plan)
 {
     if (plan->halves)
@@ -266,6 +273,7 @@ static RoutineCall product_choose(Context *cx, const RoutineRequest *request)
     call_int(b, "task_rows", plan.task_rows);
     call_int(b, "task_columns", plan.task_columns);
     call_int(b, "depth_chunk", plan.depth_chunk);
+    call_int(b, "streams_left", streams_left(&plan, depth));
     call.scratch_size = scratch_floats(&plan) * (int64_t)sizeof(float);
     return call;
 }

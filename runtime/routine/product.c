@@ -69,6 +69,15 @@ static void product_look_ahead(const MatrixProduct *call, Region region, int64_t
     }
 }
 
+/* Each panel fetches its share of the next task's rows. */
+static void product_look_below(const MatrixProduct *call, const ProductTask *task, int64_t column,
+                               MatrixBlock *block)
+{
+    const int64_t size = block->rows * call->left_row_step, share = size_parts(size, call->columns);
+    block->ahead = task->left + size + column * share;
+    block->ahead_count = block->columns * share;
+}
+
 static void product_strided_panel(const MatrixProduct *call, const float *source, float *panel,
                                   MatrixBlock *block)
 {
@@ -103,7 +112,10 @@ static void product_chunk(const MatrixProduct *call, const ProductTask *task, in
         }
         if (call->method == METHOD_PACKED_TILES) {
             block->right = product_panel(call, k, column, &block->right_step);
-            product_look_ahead(call, task->region, k, column, block);
+            if (call->streams_left)
+                product_look_below(call, task, column, block);
+            else
+                product_look_ahead(call, task->region, k, column, block);
             block_multiply_tiles(block);
             continue;
         }

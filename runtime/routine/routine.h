@@ -43,6 +43,7 @@ typedef struct MatrixProduct {
     int64_t left_row_step, left_depth_step, right_depth_step, right_column_step, result_step, residual_step;
     Method method;
     int panel_columns, task_rows, task_columns, depth_chunk;
+    int streams_left; /* whether to prefetch left and not right, which stays in the cache */
     int batch_rank;
     ProductBatch batches[PRODUCT_BATCH_LIMIT]; /* innermost first */
 } MatrixProduct;

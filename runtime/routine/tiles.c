@@ -2,7 +2,7 @@
  * copy for each shape of tile, so that edges waste nothing. */
 #include "runtime/routine/block.h"
 
-enum { TILE_SUM_LIMIT = 32 };
+enum { TILE_SUM_LIMIT = 32, PREFETCH_LEAST_DEPTH = 64 };
 
 /* Where a block has got to. */
 typedef struct TileCursor {
@@ -44,6 +44,17 @@ VECTOR_INLINE void tile_accumulate(const MatrixBlock *block, TileCursor *cursor,
     cursor->ahead = ahead;
 }
 
+/* The rows of a tile are too short and too far apart for the processor to see them coming. */
+VECTOR_INLINE void tile_prefetch(const float *at, int64_t step, int rows, int vectors)
+{
+    VECTOR_UNROLL
+    for (int i = 0; i < rows; i++, at += step) {
+        VECTOR_UNROLL
+        for (int j = 0; j < vectors * (int)sizeof(vector); j += CACHE_LINE_BYTES)
+            __builtin_prefetch((const char *)at + j);
+    }
+}
+
 VECTOR_INLINE void tile_repeat(const MatrixBlock *block, TileCursor *cursor, int64_t count, int rows,
                                int vectors)
 {
@@ -64,6 +75,12 @@ VECTOR_INLINE void tile_repeat(const MatrixBlock *block, TileCursor *cursor, int
             for (int i = 0; i < rows * vectors; i++)
                 sums[i] += vector_load(start + i * VECTOR_LANES);
         }
+        if (block->finish.residual)
+            tile_prefetch(block->finish.residual + cursor->row * block->residual_step, block->residual_step,
+                          rows, vectors);
+        if (block->result_step > vectors * VECTOR_LANES && block->depth >= PREFETCH_LEAST_DEPTH)
+            tile_prefetch(block->result + cursor->row * block->result_step, block->result_step, rows,
+                          vectors);
         tile_accumulate(block, cursor, sums, rows, vectors);
         block_store(block, sums, rows, vectors, last, cursor->row * block->result_step,
                     cursor->row * block->residual_step);

@@ -9,6 +9,8 @@
  */
 #include "runtime/routine/transforms.h"
 
+enum { UNCACHED_RESULT_FLOATS = 1 << 17 };
+
 typedef struct TileAxis {
     const ConvolutionAxis *axis;
     int points, phases, taps, outputs;
@@ -237,6 +239,23 @@ static void winograd_multiply(const WinogradTask *task, int64_t tiles, int64_t c
     }
 }
 
+static void tile_prefetch_outputs(const Convolution *direct, const TilePlace *place, int64_t column)
+{
+    const ConvolutionAxis *across = &direct->axes[0], *down = &direct->axes[1];
+    const int64_t end = size_min(column + direct->panel_columns, direct->outputs);
+    for (int64_t y = 0; y < place->wanted[1] * down->dilation; y += down->dilation) {
+        for (int64_t x = 0; x < place->wanted[0] * across->dilation; x += across->dilation) {
+            const int64_t result = place->result + y * down->result_step + x * across->result_step;
+            const int64_t residual = place->residual + y * down->residual_step + x * across->residual_step;
+            for (int64_t c = column; c < end; c += CACHE_LINE_BYTES / sizeof(float)) {
+                __builtin_prefetch(direct->result + result + c);
+                if (direct->finish.residual)
+                    __builtin_prefetch(direct->finish.residual + residual + c);
+            }
+        }
+    }
+}
+
 /* Returns whether the tile was finite. */
 static bool winograd_finish_tile(const WinogradTask *task, const TilePlace *place, int64_t slot,
                                  int64_t column)
@@ -262,6 +281,9 @@ static bool winograd_finish_tile(const WinogradTask *task, const TilePlace *plac
 /* Tiles go through in groups of a size that scratch can hold. Returns whether all were finite. */
 static bool winograd_compute(const WinogradTask *task, Interval tiles, Interval panels, int64_t *prepared)
 {
+    const Convolution *direct = &task->call->direct;
+    const bool large =
+        direct->axes[0].extent * direct->axes[1].extent * direct->outputs >= UNCACHED_RESULT_FLOATS;
     const int64_t group = size_share(tiles.end - tiles.begin, task->call->group_tiles, 1);
     for (int64_t first = tiles.begin; first < tiles.end; first += group) {
         const int64_t count = size_min(group, tiles.end - first);
@@ -272,11 +294,14 @@ static bool winograd_compute(const WinogradTask *task, Interval tiles, Interval 
             winograd_prepare_tile(task, &places[slot], slot);
         *prepared = first + 1;
         for (int64_t panel = panels.begin; panel < panels.end; panel++) {
-            const int64_t column = panel * task->call->direct.panel_columns;
+            const int64_t column = panel * direct->panel_columns;
             winograd_multiply(task, count, column);
-            for (int64_t slot = 0; slot < count; slot++)
+            for (int64_t slot = 0; slot < count; slot++) {
+                if (large)
+                    tile_prefetch_outputs(direct, &places[slot], column);
                 if (!winograd_finish_tile(task, &places[slot], slot, column))
                     return false;
+            }
         }
     }
     return true;

@@ -138,7 +138,8 @@ static const Member product_members[] = {
     RESULT_MEMBERS(T), MEMBER(T, left), MEMBER(T, right), MEMBER(T, rows), MEMBER(T, columns), MEMBER(T, depth),
     MEMBER(T, left_row_step), MEMBER(T, left_depth_step), MEMBER(T, right_depth_step),
     MEMBER(T, right_column_step), MEMBER(T, result_step), MEMBER(T, residual_step), MEMBER(T, task_rows),
-    MEMBER(T, task_columns), MEMBER(T, depth_chunk), MEMBER(T, batch_rank), ELEMENT(T, batches, count),
+    MEMBER(T, task_columns), MEMBER(T, depth_chunk), MEMBER(T, batch_rank),
+    MEMBER(T, streams_left), ELEMENT(T, batches, count),
     ELEMENT(T, batches, left_step), ELEMENT(T, batches, right_step), ELEMENT(T, batches, result_step),
     ELEMENT(T, batches, residual_step), {0}};
 #undef T
