@@ -231,6 +231,14 @@ class Statistics(OperatorTest):
         powers = np.exp(results[0])
         assert_close(results[1:], [powers / powers.sum(1, keepdims=True), powers / (1 + powers)])
 
+        for fault, message in (
+            ({"nodes_truenodeids": [0, 0, 2, 4, 5]}, "form a cycle"),
+            ({"tree_roots": [5]}, "names no node"),
+            ({"n_targets": 1}, "names no target"),
+        ):
+            model.graph.node[0].CopyFrom(helper.make_node("TreeEnsemble", ["x"], ["y"], **options | fault))
+            self.refuse(model, message, {"x": x})
+
 
 if __name__ == "__main__":
     unittest.main()

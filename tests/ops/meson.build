@@ -4,6 +4,7 @@ suites += {'ops': files(
   'image_test.c',
   'indexing_test.c',
   'movement_test.c',
+  'onnx_support_test.c',
   'product_test.c',
   'quantized_test.c',
   'reduction_test.c',

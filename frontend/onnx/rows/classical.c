@@ -71,6 +71,8 @@ static Node *count_pool(Translation *t, Node *x)
 static Node *weigh(Translation *t, Node *counts)
 {
     enum { TF, IDF };
+    if (!onnx_has(t, "mode"))
+        fail(t->cx, "the attribute \"mode\" is missing");
     int mode = onnx_choice(t, "mode", CHOICES("TF", "IDF", "TFIDF"));
     const Tensor *weights = onnx_tensor(t, "weights");
     counts = mode == IDF ? onnx_with(t, "minimum", counts, 1) : counts;
@@ -91,6 +93,7 @@ static Node *translate_tf_idf(Translation *t)
         last = index_max(cx, last, index_int(cx, places.at[i]));
     Shape shape = INDICES(size_of(counts, 0), index_add_int(cx, last, 1));
     Node *targets = onnx_of_shape(t, onnx_vector(t, places), INDICES(size_of(counts, 1)), "ngram_indexes");
+    onnx_require(t, onnx_with(t, "greater_equal", targets, 0), "ngram_indexes holds a negative number");
     Node *y = node_call(t->b, "scatter_add",
                         NODES(onnx_full(t, shape, onnx_number(t, counts, 0)),
                               onnx_broadcast(t, targets, counts->type->shape), counts),
@@ -247,8 +250,13 @@ static Node *aggregate(Translation *t, Node *leaves, Node *weights)
     if (function < 0 || function >= COUNT_OF(functions))
         fail(t->cx, "aggregate_function must be from 0 to %d", COUNT_OF(functions) - 1);
     const Tensor *targets = vector_attribute(t, "leaf_targetids", false, (int)size_of(weights, 0)->constant);
+    int64_t target_count = onnx_positive_int(t, "n_targets");
+    for (int64_t i = 0; i < targets->shape[0]; i++)
+        if (item_of(targets, i).integer < 0 || item_of(targets, i).integer >= target_count)
+            fail(t->cx, "leaf_targetids holds %" PRId64 ", which names no target",
+                 item_of(targets, i).integer);
     Node *hits = APPLY(t, "equal", onnx_pick(t, node_constant(t->b, targets), 0, leaves),
-                       onnx_count(t, index_int(t->cx, onnx_positive_int(t, "n_targets"))));
+                       onnx_count(t, index_int(t->cx, target_count)));
     Node *terms = APPLY(t, "where", hits, onnx_pick(t, weights, 0, leaves),
                         onnx_number(t, weights, functions[function].neutral));
     return APPLY(t, "where", onnx_reduce(t, "any", hits, INTS(1), false),
