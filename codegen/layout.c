@@ -86,12 +86,13 @@ static Block *reorder_parameters(const Layouts *l, const Node *call)
     return b.block;
 }
 
-static bool is_convolution(const Stage *stage)
+static bool is_routine(const Stage *stage, RoutineKind kind)
 {
-    return stage->routine && stage->routine->kind == ROUTINE_CONVOLUTION;
+    return stage->routine && stage->routine->kind == kind;
 }
 
-/* The stages whose order is worth keeping: convolutions, reordered inputs, and the maps of those. */
+/* The stages whose order is worth keeping: convolutions, attention, reordered inputs, and the maps of those.
+ */
 static Map find_leaders(const Layouts *l, const Node *call, const Instance *instance)
 {
     Context *cx = l->cx;
@@ -102,7 +103,8 @@ static Map find_leaders(const Layouts *l, const Node *call, const Instance *inst
             map_put(cx, &leaders, instance->inputs.at[first], call);
     StageList stages = stages_in_order(cx, instance->outputs);
     for (int i = 0; i < stages.count; i++) {
-        bool leads = is_convolution(stages.at[i]);
+        bool leads =
+            is_routine(stages.at[i], ROUTINE_CONVOLUTION) || is_routine(stages.at[i], ROUTINE_ATTENTION);
         StageList reads = stages.at[i]->kind == STAGE_MAP && !stages.at[i]->routine
                               ? stage_reads(cx, stages.at[i])
                               : (StageList){0};
@@ -128,18 +130,30 @@ static const Scalar *main_load(Context *cx, const Scalar *value, const Map *lead
     return best;
 }
 
+/* Follows a position in a leader back to the tensor whose order it should take. Returns whether there is one.
+ */
+static bool trace_back(Context *cx, const Stage *stage, const Map *leaders, Indices *position)
+{
+    while (stage->kind == STAGE_MAP && !stage->routine) {
+        const Scalar *load = main_load(cx, stage_value_at(cx, stage, *position), leaders);
+        if (!load)
+            return false;
+        stage = load->stage;
+        *position = *load->position;
+    }
+    /* The product after attention takes the heads side by side. */
+    if (is_routine(stage, ROUTINE_ATTENTION))
+        *position = INDICES(position->at[0], position->at[2], position->at[1], position->at[3]);
+    return true;
+}
+
 /* NULL for the logical order. */
 static const Order *natural_order(Context *cx, const Stage *output, const Map *leaders)
 {
     Indices axes = shape_axes(cx, output->shape);
     Indices position = axes;
-    for (const Stage *stage = output; stage->kind == STAGE_MAP && !is_convolution(stage);) {
-        const Scalar *load = main_load(cx, stage_value_at(cx, stage, position), leaders);
-        if (!load)
-            return NULL;
-        stage = load->stage;
-        position = *load->position;
-    }
+    if (!trace_back(cx, output, leaders, &position))
+        return NULL;
 
     /* An axis goes where the innermost subscript that it moves is. One that moves none follows its neighbour.
      */
