@@ -1,4 +1,5 @@
 /* Building scalar expressions: interning, type rules and folding of constants. */
+#include "runtime/scalar.h"
 #include "ir/arithmetic.h"
 #include "ir/interned.h"
 #include "ir/stage.h"
@@ -6,6 +7,8 @@
 
 #include <math.h>
 #include <string.h>
+
+enum { LINEAR_TABLE_LIMIT = 1 << 16 };
 
 #define OPERATION_ROW(CONSTANT, name, operand_count) [OP_##CONSTANT] = {#name, operand_count},
 const OperationInfo operations[OPERATION_COUNT] = {ALL_OPERATIONS(OPERATION_ROW)};
@@ -120,6 +123,32 @@ static const Scalar *known_element(Context *cx, const Stage *stage, Indices posi
     return scalar_constant(cx, stage->dtype, value_load(stage->dtype, stage->constant->data, offset));
 }
 
+/* Exporters spell windows, strides and ranges as gathers through tables of indices. Where such a table is a
+ * linear function of its position, reading it is arithmetic, and the gather becomes plain movement. */
+static const Scalar *linear_element(Context *cx, const Stage *stage, Indices position)
+{
+    const Tensor *table = stage->constant;
+    if (!table || !table->data || (table->dtype != DTYPE_INT64 && table->dtype != DTYPE_INT32) ||
+        tensor_count(table) > LINEAR_TABLE_LIMIT)
+        return NULL;
+    int64_t first = value_load(table->dtype, table->data, 0).integer;
+    const Index *element = index_int(cx, first);
+    for (int64_t axis = table->rank - 1, run = 1; axis >= 0; run *= table->shape[axis--]) {
+        int64_t step = table->shape[axis] > 1
+                           ? subtract_i64(value_load(table->dtype, table->data, run).integer, first)
+                           : 0;
+        if (first < -INT32_MAX || first > INT32_MAX || step < -LINEAR_TABLE_LIMIT ||
+            step > LINEAR_TABLE_LIMIT)
+            return NULL;
+        for (int64_t i = run; i < run * table->shape[axis]; i++)
+            if (value_load(table->dtype, table->data, i).integer !=
+                value_load(table->dtype, table->data, i - run).integer + step)
+                return NULL;
+        element = index_add(cx, element, index_mul_int(cx, position.at[axis], step));
+    }
+    return element->reads_data ? NULL : scalar_cast(cx, table->dtype, scalar_index(cx, element));
+}
+
 const Scalar *scalar_load(Context *cx, const Stage *stage, Indices position)
 {
     if (position.rank != stage->shape.rank)
@@ -131,6 +160,7 @@ const Scalar *scalar_load(Context *cx, const Stage *stage, Indices position)
             position.at[i] = index_int(cx, 0);
     }
     const Scalar *known = known_element(cx, stage, position);
+    known = known ? known : linear_element(cx, stage, position);
     return known ? known
                  : scalar_intern(cx,
                                  (Scalar){SCALAR_LOAD, stage->dtype, .stage = stage, .position = &position});

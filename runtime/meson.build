@@ -64,6 +64,14 @@ else
   error('Ingot builds on x86-64 and AArch64')
 endif
 
+if get_option('runtimes') != []
+  chosen = {}
+  foreach name : get_option('runtimes')
+    chosen += {name: instruction_sets[name]}
+  endforeach
+  instruction_sets = chosen
+endif
+
 # Whatever the build type, this code must be fast, and must need nothing but libc and libm.
 runtime_options = ['b_sanitize=none', 'b_coverage=false', 'b_lto=false', 'optimization=2', 'debug=false']
 runtime_arguments = ['-fno-math-errno', '-fno-trapping-math', '-fno-semantic-interposition',
