@@ -80,7 +80,7 @@ static void open_routine(Printer *p, const Phase *phase, int number)
         listing_line(&p->listing, "    .%s = %s,", call->fields.at[i].name, values[i]);
     listing_line(&p->listing, "};");
     listing_open(&p->listing, true, "FOR_TASKS(task, %d, %s_tasks(&call%d))", number, call->function, number);
-    listing_line(&p->listing, "%s%s_run(&call%d, task, work->scratch);",
+    listing_line(&p->listing, "%s%s_task(&call%d, task, work->scratch);",
                  phase->nests.count ? "const Region region = " : "", call->function, number);
 }
 

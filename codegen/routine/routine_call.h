@@ -4,7 +4,7 @@
  *
  *     Structure call = {.field = ..., ...};
  *     FOR_TASKS(task, phase, function_tasks(&call)) {
- *         Region region = function_run(&call, task, work->scratch);
+ *         Region region = function_task(&call, task, work->scratch);
  *         ...the rest of the epilogue, on that region of the result
  *     }
  */

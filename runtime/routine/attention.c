@@ -249,7 +249,7 @@ int64_t attention_tasks(const Attention *call)
     return call->columns ? call->batch * call->heads * size_parts(call->queries, call->task_queries) : 0;
 }
 
-Region attention_run(const Attention *call, int64_t task, char *scratch)
+Region attention_task(const Attention *call, int64_t task, char *scratch)
 {
     const int64_t parts = size_parts(call->queries, call->task_queries), matrix = task / parts;
     const int64_t batch = matrix / call->heads, head = matrix % call->heads;

@@ -355,7 +355,7 @@ int64_t convolution_tasks(const Convolution *call)
     return size_parts(split.lines, split.task_lines) * split.pieces * split.panel_sets;
 }
 
-Region convolution_run(const Convolution *call, int64_t task, char *scratch)
+Region convolution_task(const Convolution *call, int64_t task, char *scratch)
 {
     const ConvolutionSplit split = convolution_split(call);
     const int64_t width = call->axes[0].extent, pixels = size_share(width, call->task_pixels, 1);

@@ -131,7 +131,7 @@ static void product_chunk(const MatrixProduct *call, const ProductTask *task, in
     }
 }
 
-Region product_run(const MatrixProduct *call, int64_t number, char *scratch)
+Region product_task(const MatrixProduct *call, int64_t number, char *scratch)
 {
     const ProductTask task = product_locate(call, number);
     const Segment whole = {0, 0};

@@ -225,7 +225,7 @@ int64_t recurrent_tasks(const Recurrent *call)
     return call->units ? call->batch - recurrent_groups(call) * (RECURRENT_ROWS - 1) : 0;
 }
 
-Region recurrent_run(const Recurrent *call, int64_t task, char *scratch)
+Region recurrent_task(const Recurrent *call, int64_t task, char *scratch)
 {
     const int64_t groups = recurrent_groups(call),
                   first = task + size_min(task, groups) * (RECURRENT_ROWS - 1);

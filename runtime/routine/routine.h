@@ -49,7 +49,7 @@ typedef struct MatrixProduct {
 } MatrixProduct;
 
 int64_t product_tasks(const MatrixProduct *call);
-Region product_run(const MatrixProduct *call, int64_t task, char *scratch);
+Region product_task(const MatrixProduct *call, int64_t number, char *scratch);
 
 typedef struct Strassen {
     MatrixProduct plain; /* with METHOD_PACKED_TILES, an even depth and an even number of panels in a task */
@@ -57,7 +57,7 @@ typedef struct Strassen {
 } Strassen;
 
 int64_t strassen_tasks(const Strassen *call);
-Region strassen_run(Strassen *call, int64_t task, char *scratch);
+Region strassen_task(Strassen *call, int64_t number, char *scratch);
 
 /* Output o and tap t meet input o * stride + t * dilation - before, or the other way round if transposed. */
 typedef struct ConvolutionAxis {
@@ -80,7 +80,7 @@ typedef struct Convolution {
 } Convolution;
 
 int64_t convolution_tasks(const Convolution *call);
-Region convolution_run(const Convolution *call, int64_t task, char *scratch);
+Region convolution_task(const Convolution *call, int64_t task, char *scratch);
 
 /* A convolution by Winograd's method along its first two axes. The others have one tap. */
 typedef struct Winograd {
@@ -92,7 +92,7 @@ typedef struct Winograd {
 } Winograd;
 
 int64_t winograd_tasks(const Winograd *call);
-Region winograd_run(Winograd *call, int64_t task, char *scratch);
+Region winograd_task(Winograd *call, int64_t number, char *scratch);
 
 typedef struct AttentionSteps {
     int64_t batch, head, row, column;
@@ -111,7 +111,7 @@ typedef struct Attention {
 } Attention;
 
 int64_t attention_tasks(const Attention *call);
-Region attention_run(const Attention *call, int64_t task, char *scratch);
+Region attention_task(const Attention *call, int64_t task, char *scratch);
 
 typedef enum RecurrentCell {
     RECURRENT_TANH,
@@ -134,6 +134,6 @@ typedef struct Recurrent {
 
 int64_t recurrent_tasks(const Recurrent *call);
 /* The region means nothing where the batch is over 1, since a task's rows are then not adjacent. */
-Region recurrent_run(const Recurrent *call, int64_t task, char *scratch);
+Region recurrent_task(const Recurrent *call, int64_t task, char *scratch);
 
 #endif

@@ -176,13 +176,13 @@ int64_t strassen_tasks(const Strassen *call)
     return product_tasks(&call->plain);
 }
 
-Region strassen_run(Strassen *call, int64_t number, char *scratch)
+Region strassen_task(Strassen *call, int64_t number, char *scratch)
 {
     const MatrixProduct *plain = &call->plain;
     Halves h = {plain, product_locate(plain, number)};
     const Region region = h.task.region;
     if (region.rows < strassen_least_rows(VECTOR_LANES) || region.columns < plain->task_columns)
-        return product_run(plain, number, scratch);
+        return product_task(plain, number, scratch);
 
     h.rows = (region.rows + 1) / 2;
     h.columns = region.columns / 2;
@@ -195,7 +195,7 @@ Region strassen_run(Strassen *call, int64_t number, char *scratch)
     if (call->prepared != mark && call->prepared != -mark)
         call->prepared = strassen_sum_left(&h) ? mark : -mark;
     if (call->prepared < 0)
-        return product_run(plain, number, scratch);
+        return product_task(plain, number, scratch);
     strassen_multiply(&h);
     return region;
 }

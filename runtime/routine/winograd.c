@@ -330,7 +330,7 @@ int64_t winograd_tasks(const Winograd *call)
     return size_parts(split.bands, call->task_bands) * split.panel_sets;
 }
 
-Region winograd_run(Winograd *call, int64_t number, char *scratch)
+Region winograd_task(Winograd *call, int64_t number, char *scratch)
 {
     const Convolution *direct = &call->direct;
     WinogradTask task = {call, {tile_axis(call, 0), tile_axis(call, 1)}};

@@ -62,7 +62,7 @@ VECTOR_INLINE vector_mask vector_not_equal(vector a, vector b)
 
 VECTOR_INLINE vector_mask vector_unordered(vector a, vector b)
 {
-    return (a != a) | (b != b);
+    return (a != a) | (b != b); /* NOLINT(misc-redundant-expression): the test for NaN */
 }
 
 VECTOR_INLINE vector_mask ivector_less(ivector a, ivector b)

@@ -90,7 +90,7 @@ Test(artefact, a_name_may_be_any_stem)
 {
     EXPECT_SHELL("ingot compile net.relay -o '3 b-c.so' && nm -D 3*.so", 0, " m3_b_c_run");
     EXPECT_SUCCESS(
-        "for name in model span kernel work; do ingot compile net.relay -o $name.so || exit 1; done");
+        "for name in model span product attention; do ingot compile net.relay -o $name.so || exit 1; done");
     EXPECT_SHELL("ingot compile net.relay -o net.so --name 'a b'", 2, "not a C identifier");
 }
 

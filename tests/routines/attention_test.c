@@ -36,7 +36,7 @@ static int64_t count_tasks(const void *call)
 
 static Region run_task(const void *call, int64_t task, char *scratch)
 {
-    return attention_run(call, task, scratch);
+    return attention_task(call, task, scratch);
 }
 
 static const Callee callee = {members, count_tasks, run_task};

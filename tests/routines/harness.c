@@ -244,12 +244,12 @@ static Region run_task(const Trial *trial, Argument *argument, int64_t task, cha
     if (trial->callee)
         return trial->callee->run(argument, task, scratch);
     if (calls(trial, "product"))
-        return product_run(&argument->product, task, scratch);
+        return product_task(&argument->product, task, scratch);
     if (calls(trial, "winograd"))
-        return winograd_run(&argument->winograd, task, scratch);
+        return winograd_task(&argument->winograd, task, scratch);
     if (calls(trial, "strassen"))
-        return strassen_run(&argument->strassen, task, scratch);
-    return convolution_run(&argument->convolution, task, scratch);
+        return strassen_task(&argument->strassen, task, scratch);
+    return convolution_task(&argument->convolution, task, scratch);
 }
 
 /* Moves each region out as its task ends, as an epilogue might, and leaves NaN behind. */

@@ -48,7 +48,7 @@ Test(scalar, casts_to_integers_saturate)
 Test(scalar, halves_round_to_nearest_even)
 {
     enum { HALF_INFINITY = 0x7c00, BFLOAT_INFINITY = 0x7f80 };
-    for (uint16_t half = 0; half < HALF_INFINITY - 1; half++) {
+    for (int half = 0; half < HALF_INFINITY - 1; half++) {
         float middle = (f16_to_f32(half) + f16_to_f32(half + 1)) / 2;
         if (f32_to_f16(middle) != half + half % 2 || f32_to_f16(nextafterf(middle, 0)) != half ||
             f32_to_f16(nextafterf(middle, INFINITY)) != half + 1)
