@@ -59,21 +59,11 @@ static const Scalar *expand_load(Substitution *s, const Stage *stage, Indices po
     return expand(s->cx, stage->value, stage->axes, position, steps);
 }
 
-/* Writes out a short reduction term by term. */
 static const Scalar *unroll(Context *cx, const Scalar *reduction, int *steps)
 {
-    Shape extents = *reduction->position;
-    for (int i = 0; i < extents.rank; i++)
-        extents.at[i] = index_extent(extents.at[i]);
-    if (!shape_is_static(extents) || shape_count(cx, extents)->constant > KNOWN_LIMIT)
-        return reduction;
-    const Scalar *total = scalar_identity(cx, reduction->operation, reduction->dtype);
-    for (int64_t i = 0; i < shape_count(cx, extents)->constant && --*steps >= 0; i++) {
-        Indices position = shape_unflatten(cx, extents, index_int(cx, i));
-        total = scalar_binary(cx, reduction->operation, total,
-                              expand(cx, reduction->operands[0], *reduction->position, position, steps));
-    }
-    return *steps < 0 ? reduction : total;
+    *steps -= KNOWN_LIMIT;
+    const Scalar *terms = *steps < 0 ? NULL : scalar_unrolled(cx, reduction, KNOWN_LIMIT);
+    return terms ? expand(cx, terms, (Indices){0}, (Indices){0}, steps) : reduction;
 }
 
 /* The scalar at a position, with the maps that it loads from written out, as far as steps allows. */

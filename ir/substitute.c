@@ -4,6 +4,8 @@
 #include "ir/interned.h"
 #include "ir/stage.h"
 
+enum { TWO_CHAINS = 8 };
+
 void substitution_bind(Substitution *s, const Index *variable, const Index *value)
 {
     map_put(s->cx, &s->done, index_atom(variable), value);
@@ -129,6 +131,28 @@ const Scalar *substitute_scalar(Substitution *s, const Scalar *scalar)
         map_put(s->cx, &s->done, scalar, result);
     }
     return result;
+}
+
+const Scalar *scalar_unrolled(Context *cx, const Scalar *reduction, int64_t term_limit)
+{
+    Shape extents = *reduction->position;
+    int64_t count = 1;
+    for (int i = 0; i < extents.rank; i++) {
+        extents.at[i] = index_extent(extents.at[i]);
+        if (!index_is_constant(extents.at[i]) || extents.at[i]->constant > term_limit / count)
+            return NULL;
+        count *= extents.at[i]->constant;
+    }
+    /* A long one makes two chains, which a processor can run side by side. */
+    const Scalar *chains[2] = {0};
+    for (int64_t i = 0; i < count; i++) {
+        Substitution s = {.cx = cx};
+        substitution_bind_axes(&s, *reduction->position, shape_unflatten(cx, extents, index_int(cx, i)));
+        const Scalar *term = substitute_scalar(&s, reduction->operands[0]);
+        const Scalar **chain = &chains[count >= TWO_CHAINS && 2 * i >= count];
+        *chain = *chain ? scalar_binary(cx, reduction->operation, *chain, term) : term;
+    }
+    return chains[1] ? scalar_binary(cx, reduction->operation, chains[0], chains[1]) : chains[0];
 }
 
 void index_collect(Context *cx, const Index *index, Map *seen, ScalarList *found)

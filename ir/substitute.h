@@ -23,6 +23,9 @@ const Index *substitute_index(Substitution *s, const Index *index);
 Indices substitute_indices(Substitution *s, Indices indices);
 const Scalar *substitute_scalar(Substitution *s, const Scalar *scalar);
 
+/* A reduction written out term by term, or NULL unless it has a fixed number of terms, up to the limit. */
+const Scalar *scalar_unrolled(Context *cx, const Scalar *reduction, int64_t term_limit);
+
 /* Appends every scalar in the expression that is not yet in seen, operands first. */
 void scalar_collect(Context *cx, const Scalar *scalar, Map *seen, ScalarList *found);
 void index_collect(Context *cx, const Index *index, Map *seen, ScalarList *found);

@@ -11,6 +11,7 @@ typedef struct Placer {
     Context *cx;
     Storage storage;
     Map buffers; /* by stage */
+    Map orders;  /* by buffer: its axes from the outermost in memory, if it is not row-major */
     Map inlined; /* by load */
     Map offered; /* the buffers of the inputs that may be origins, by stage */
 } Placer;
@@ -29,6 +30,49 @@ static Buffer *buffer_of(Placer *p, const Stage *stage)
     return buffer;
 }
 
+static Indices in_memory_order(const Placer *p, const Buffer *buffer, Indices indices)
+{
+    const int *order = map_get(&p->orders, buffer);
+    Indices ordered = indices;
+    for (int i = 0; order && i < indices.rank; i++)
+        ordered.at[i] = indices.at[order[i]];
+    return ordered;
+}
+
+static const Index *offset_in(const Placer *p, const Buffer *buffer, Shape shape, Indices position)
+{
+    return shape_flatten(p->cx, in_memory_order(p, buffer, shape), in_memory_order(p, buffer, position));
+}
+
+/* The axes by their steps through the tensor that the value mostly comes from, or NULL if one has no step. */
+static const int *order_of_source(Context *cx, const Scalar *value, Indices axes)
+{
+    ScalarList scalars = {0};
+    scalar_collect(cx, value, &(Map){0}, &scalars);
+    const Scalar *source = NULL;
+    for (int i = 0; i < scalars.count; i++)
+        if (scalars.at[i]->kind == SCALAR_LOAD &&
+            (!source ||
+             index_estimate(load_buffer(scalars.at[i])->count) > index_estimate(load_buffer(source)->count)))
+            source = scalars.at[i];
+    if (!source)
+        return NULL;
+    double steps[RANK_LIMIT] = {0};
+    int *order = NEW_ARRAY(cx, int, RANK_LIMIT);
+    for (int i = 0; i < axes.rank; i++) {
+        const Index *step =
+            index_is_constant(axes.at[i]) ? axes.at[i] : index_step(cx, load_offset(source), axes.at[i]);
+        if (!step || step->high < 0)
+            return NULL;
+        steps[i] = !index_is(step, 0) ? index_estimate(step) : i ? steps[i - 1] : INFINITY;
+        int place = i;
+        for (; place > 0 && steps[order[place - 1]] < steps[i]; place--)
+            order[place] = order[place - 1];
+        order[place] = i;
+    }
+    return order;
+}
+
 static Substitution flattening(Placer *p);
 
 static const Scalar *flatten_load(Substitution *substitution, const Stage *stage, Indices position)
@@ -38,7 +82,8 @@ static const Scalar *flatten_load(Substitution *substitution, const Stage *stage
     if (load->kind != SCALAR_LOAD)
         return load;
     if (storage_holds(&p->storage, stage))
-        return buffer_load(p->cx, buffer_of(p, stage), shape_flatten(p->cx, stage->shape, *load->position));
+        return buffer_load(p->cx, buffer_of(p, stage),
+                           offset_in(p, buffer_of(p, stage), stage->shape, *load->position));
     const Scalar *value = map_get(&p->inlined, load);
     if (!value) {
         Substitution inner = flattening(p);
@@ -59,20 +104,26 @@ static void add_nest(Placer *p, Nest *nest)
     list_push(p->cx, &p->s->phases, phase_of_nest(p->cx, nest));
 }
 
-/* Fills a buffer with value, which is written in terms of axes over the given shape. */
-static void add_map(Placer *p, Buffer *buffer, Shape shape, Indices axes, const Scalar *value)
+/* Fills a buffer with value, which is written in terms of axes over the given shape. A buffer that is free to
+ * do so takes the order of its source, so that a group on channels-last tensors stays channels-last inside.
+ */
+static void add_map(Placer *p, Buffer *buffer, Shape shape, Indices axes, const Scalar *value,
+                    bool has_free_order)
 {
     Indices own = shape_axes(p->cx, shape);
     Substitution substitution = flattening(p);
     substitution_bind_axes(&substitution, axes, own);
-    Store store = {buffer, shape_flatten(p->cx, shape, own), substitute_scalar(&substitution, value)};
-    add_nest(p, nest_create(p->cx, axes_of(p->cx, own), store));
+    value = substitute_scalar(&substitution, value);
+    if (has_free_order)
+        map_put(p->cx, &p->orders, buffer, order_of_source(p->cx, value, own));
+    Store store = {buffer, offset_in(p, buffer, shape, own), value};
+    add_nest(p, nest_create(p->cx, axes_of(p->cx, in_memory_order(p, buffer, own)), store));
 }
 
 static void add_copy(Placer *p, Buffer *buffer, const Stage *source)
 {
     Indices axes = shape_axes(p->cx, source->shape);
-    add_map(p, buffer, source->shape, axes, scalar_load(p->cx, source, axes));
+    add_map(p, buffer, source->shape, axes, scalar_load(p->cx, source, axes), false);
 }
 
 static void add_update(Placer *p, const Stage *stage)
@@ -121,7 +172,7 @@ static void add_sort(Placer *p, const Stage *stage)
     const Scalar *key = sort_key(cx, scalar_load(cx, stage->source, axes));
     Buffer *keys = schedule_add_buffer(p->s, BUFFER_SHARED, DTYPE_UINT64, shape_count(cx, stage->shape));
     add_map(p, keys, stage->shape, axes,
-            scalar_cast(cx, DTYPE_UINT64, stage->descending ? scalar_not(cx, key) : key));
+            scalar_cast(cx, DTYPE_UINT64, stage->descending ? scalar_not(cx, key) : key), false);
 
     int last = stage->shape.rank - 1;
     const Index *length = stage->shape.at[last];
@@ -188,7 +239,8 @@ static void add_stage(Placer *p, const Stage *stage)
     else if (stage->kind == STAGE_SORT)
         add_sort(p, stage);
     else
-        add_map(p, buffer_of(p, stage), stage->shape, stage->axes, stage->value);
+        add_map(p, buffer_of(p, stage), stage->shape, stage->axes, stage->value,
+                buffer_of(p, stage)->kind == BUFFER_SHARED && !storage_feeds_routine(&p->storage, stage));
 }
 
 static void add_check(Placer *p, const Stage *verdict, int number)

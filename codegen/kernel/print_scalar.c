@@ -1,8 +1,6 @@
 /* Prints indices and scalars, one typed temporary for each step: libtcc miscompiles some nested casts. */
 #include "codegen/kernel/printer.h"
 
-enum { UNROLLED_EXTENT = 8 };
-
 void printer_bind(Printer *p, Map *map, const void *expression, Variable *variable)
 {
     map_put(p->cx, map, expression, variable);
@@ -76,12 +74,8 @@ const Scalar *print_reduction_loops(Printer *p, const Scalar *reduction, int *sc
 {
     const Scalar *term = reduction->operands[0];
     *scopes = reduction->position->rank;
-    for (int i = 0; i < reduction->position->rank; i++) {
-        const Index *extent = index_extent(reduction->position->at[i]);
-        if (index_is_constant(extent) && extent->constant <= UNROLLED_EXTENT && term->kind == SCALAR_LOAD)
-            listing_line(&p->listing, "#pragma GCC unroll %d", UNROLLED_EXTENT);
+    for (int i = 0; i < reduction->position->rank; i++)
         print_loop(p, reduction->position->at[i]);
-    }
     if (term->kind != SCALAR_GUARD ||
         term->operands[2] != scalar_identity(p->cx, reduction->operation, term->dtype) ||
         printer_varies(p, term->operands[0]->variables, term->operands[0]->reads_data))

@@ -9,7 +9,8 @@ enum {
     STREAMED_ROWS = 8,    /* rows summed in registers between visits to the partial sums */
     STREAMED_WIDTH = 512, /* partial sums kept side by side */
     EXACT_ENOUGH = 512,   /* visits that a float32 partial sum takes without losing accuracy */
-    STORE_LIMIT = 8
+    STORE_LIMIT = 8,
+    UNROLLED_SIZE = 100 /* operations that a short reduction may be written out into */
 };
 
 static bool should_stream(Context *cx, const Nest *nest)
@@ -169,6 +170,34 @@ static void stream_reduction(Schedule *s, const Phase *phase, const Nest *nest, 
     list_push(cx, nests, nest_create(cx, nest->axes, store));
 }
 
+/* What a written-out reduction would cost in code: too much if it branches or calls for long functions. */
+static int64_t code_size(Context *cx, const Scalar *scalar)
+{
+    ScalarList parts = {0};
+    scalar_collect(cx, scalar, &(Map){0}, &parts);
+    int64_t size = 0;
+    for (int i = 0; i < parts.count; i++) {
+        bool is_long = parts.at[i]->kind == SCALAR_GUARD || parts.at[i]->kind == SCALAR_REDUCE ||
+                       scalar_is_transcendental(parts.at[i]);
+        size += is_long ? UNROLLED_SIZE / 4 : 1;
+    }
+    return size;
+}
+
+static Nest *unroll_short_reductions(Context *cx, Nest *nest)
+{
+    Substitution unrolling = {.cx = cx};
+    ScalarList scalars = nest_scalars(cx, nest);
+    for (int i = 0; i < scalars.count; i++) {
+        const Scalar *terms = scalars.at[i]->kind == SCALAR_REDUCE && !scalars.at[i]->operands[0]->reduces
+                                  ? scalar_unrolled(cx, scalars.at[i], UNROLLED_SIZE / 4)
+                                  : NULL;
+        if (terms && code_size(cx, terms) <= UNROLLED_SIZE)
+            substitution_replace(&unrolling, scalars.at[i], terms);
+    }
+    return unrolling.done.count ? nest_substitute(&unrolling, nest) : nest;
+}
+
 static void refine(Schedule *s, Phase *phase)
 {
     Context *cx = s->cx;
@@ -184,7 +213,7 @@ static void refine(Schedule *s, Phase *phase)
     for (int i = 0; i < streamed.count; i++)
         nest_cut_at_conditions(cx, streamed.at[i], false, &phase->nests);
     for (int i = 0; i < phase->nests.count; i++) {
-        phase->nests.at[i] = nest_simplify_axes(cx, phase->nests.at[i]);
+        phase->nests.at[i] = nest_simplify_axes(cx, unroll_short_reductions(cx, phase->nests.at[i]));
         nest_assign_spans(cx, s->target, phase->nests.at[i]);
     }
 }

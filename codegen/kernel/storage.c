@@ -22,7 +22,7 @@ typedef struct Use {
 typedef struct Note {
     LIST(Use) uses;
     int readers;
-    bool stored;
+    bool stored, feeds_routine;
     Operand operands[ROUTINE_OPERAND_LIMIT];
 } Note;
 
@@ -214,7 +214,8 @@ static void visit(Chooser *c, const Stage *stage)
         for (int i = 0; i < stage->routine->operand_count; i++)
             if (stage->routine->operands[i]) {
                 note->operands[i] = locate_operand(c, stage->routine, i);
-                note_of(c->storage, note->operands[i].source)->stored = true;
+                Note *source = note_of(c->storage, note->operands[i].source);
+                source->stored = source->feeds_routine = true;
             }
     } else if (note->stored) {
         note_uses_of_stored(c, stage);
@@ -246,6 +247,11 @@ Storage storage_choose(Context *cx, StageList roots, const Map *constants)
 bool storage_holds(const Storage *storage, const Stage *stage)
 {
     return stage->kind == STAGE_INPUT || note_of(storage, stage)->stored;
+}
+
+bool storage_feeds_routine(const Storage *storage, const Stage *stage)
+{
+    return note_of(storage, stage)->feeds_routine;
 }
 
 Operand storage_operand(const Storage *storage, const Stage *routine, int operand)

@@ -22,6 +22,8 @@ typedef struct Operand {
 /* The roots are stored. constants holds the input stages whose tensors may be replaced. */
 Storage storage_choose(Context *cx, StageList roots, const Map *constants);
 bool storage_holds(const Storage *storage, const Stage *stage);
+/* Whether a routine reads it, which takes it to be row-major. */
+bool storage_feeds_routine(const Storage *storage, const Stage *stage);
 Operand storage_operand(const Storage *storage, const Stage *routine, int operand);
 /* A bound on the last subscript of every load from the stage. */
 int64_t storage_reach(const Storage *storage, const Stage *stage);
