@@ -1,0 +1,1 @@
+"""The race of Ingot against other engines. Start it with bench/race."""
