@@ -11,7 +11,10 @@
 typedef struct Request {
     const ingot_module *module;
     uint64_t seed;
-    ingot_tensors *inputs;
+    const ingot_tensors *given;
+    const ingot_dim *dims;
+    int dim_count;
+    ingot_tensors **result;
 } Request;
 
 static const char *input_names(Context *cx, const ingot_module *module)
@@ -131,23 +134,60 @@ static const Tensor *random_tensor(Context *cx, const ingot_port *port, const Ma
     return tensor;
 }
 
+/* A random tensor for each input that the list lacks, and NULL for the others. */
+static const Tensor **random_tensors(Context *cx, const Request *request, const Tensor *const *assigned)
+{
+    const ingot_module *module = request->module;
+    Map sizes = sizes_given(cx, module, assigned);
+    for (int i = 0; i < request->dim_count; i++)
+        if (!map_get_text(&sizes, request->dims[i].name))
+            map_put_text(cx, &sizes, request->dims[i].name, &request->dims[i].size);
+
+    const Tensor **made = NEW_ARRAY(cx, const Tensor *, module->inputs.count);
+    uint64_t seed = request->seed;
+    for (int i = 0; i < module->inputs.count; i++) {
+        uint64_t state = next_random(&seed); /* so that giving one input does not change the others */
+        if (!assigned[i])
+            made[i] = random_tensor(cx, &module->inputs.at[i], &sizes, state);
+    }
+    return made;
+}
+
 static void add_random(Context *cx, void *argument)
 {
-    Request *request = argument;
+    const Request *request = argument;
     const ingot_module *module = request->module;
-    const Tensor **assigned = assign(cx, module, request->inputs);
-    Map sizes = sizes_given(cx, module, assigned);
-    for (int i = 0; i < module->inputs.count; i++) {
-        const ingot_port *port = &module->inputs.at[i];
-        uint64_t state =
-            next_random(&request->seed); /* so that giving one input does not change the others */
-        if (!assigned[i])
-            tensors_push(request->inputs, port->name, random_tensor(cx, port, &sizes, state));
-    }
+    const Tensor **made = random_tensors(cx, request, assign(cx, module, request->given));
+    for (int i = 0; i < module->inputs.count; i++)
+        if (made[i])
+            tensors_push(*request->result, module->inputs.at[i].name, made[i]);
 }
 
 ingot_status ingot_random_inputs(const ingot_module *module, uint64_t seed, ingot_tensors *inputs,
                                  ingot_error *error)
 {
-    return guard(inputs->cx, add_random, &(Request){module, seed, inputs}, error);
+    return guard(inputs->cx, add_random, &(Request){module, seed, inputs, .result = &inputs}, error);
+}
+
+static void complete(Context *cx, void *argument)
+{
+    const Request *request = argument;
+    const ingot_module *module = request->module;
+    const Tensor **assigned = assign(cx, module, request->given);
+    const Tensor **made = random_tensors(cx, request, assigned);
+    NamedTensors all = {0};
+    for (int i = 0; i < module->inputs.count; i++) {
+        NamedTensor named = {module->inputs.at[i].name, made[i] ? made[i] : assigned[i]};
+        check_fit(cx, &module->inputs.at[i], named.tensor);
+        list_push(cx, &all, named);
+    }
+    *request->result = tensors_copy(cx, all);
+}
+
+ingot_status ingot_complete_inputs(const ingot_module *module, uint64_t seed, const ingot_tensors *given,
+                                   const ingot_dim *dims, int dim_count, ingot_tensors **inputs,
+                                   ingot_error *error)
+{
+    *inputs = NULL;
+    return guard_briefly(complete, &(Request){module, seed, given, dims, dim_count, inputs}, error);
 }

@@ -2,6 +2,7 @@
 #include "driver/job.h"
 
 #include "codegen/build/cc.h"
+#include "codegen/build/source.h"
 #include "codegen/build/tcc.h"
 #include "codegen/build/weights.h"
 #include "codegen/layout.h"
@@ -10,6 +11,8 @@
 #include "driver/name.h"
 #include "ir/passes/simplify.h"
 #include "runtime/cpu.h"
+
+#include <unistd.h>
 
 enum { DEFAULT_MAX_ARGS = 120, DEFAULT_MAX_DEPTH = 256, THREAD_LIMIT = 1024 };
 
@@ -65,6 +68,22 @@ static const Pass passes[] = {
     {"generate", INGOT_STAGE_PLAN, generate},
 };
 
+const Target *target_of_option(Context *cx, const char *name)
+{
+    const Target *target = target_named(name ? name : "native");
+    if (!target)
+        fail_usage(cx,
+                   "there is no target %s; choose native, x86-64, x86-64-v3, x86-64-v4, aarch64 or portable",
+                   name);
+    return target;
+}
+
+void require_runnable(Context *cx, const Target *target)
+{
+    if (!cpu_supports(target->name))
+        fail(cx, "this CPU cannot run code for the target %s", target->name);
+}
+
 void job_end_step(Job *job, const char *step)
 {
     if (job->options.on_step)
@@ -81,11 +100,28 @@ void job_advance(Job *job, ingot_stage stage)
     }
 }
 
+/* Profilers read the names of functions from the file that the code was mapped from. The weights' address
+ * is part of the code, so the file serves this image alone. */
+static void build_kept_code(Job *job, Image *image)
+{
+    Context *cx = job->cx;
+    const char *path = arena_format(cx, "%s/%s-%d-%" PRIxPTR ".so", job->options.keep_code, job->options.name,
+                                    getpid(), (uintptr_t)(1e9 * seconds_now()) ^ (uintptr_t)image);
+    const char *weights = weights_at_address(cx, image->weights.at);
+    Output *output = output_begin(cx, path, true);
+    if (job->options.optimize)
+        cc_build_code(cx, job->generated, job->options.cc, weights, output);
+    else
+        tcc_build_code(cx, job->generated, weights, output);
+    output_commit(output);
+    image_load(cx, image, path, job->options.name);
+}
+
 void **job_build_image(Job *job)
 {
     Context *cx = job->cx;
-    if (job->options.target && !cpu_supports(job->target->name))
-        fail(cx, "this CPU cannot run code for the target %s", job->target->name);
+    if (job->options.target)
+        require_runnable(cx, job->target);
     job_advance(job, INGOT_STAGE_C);
 
     void **held = image_create(cx);
@@ -93,7 +129,9 @@ void **job_build_image(Job *job)
     image->weights = pages_map(job->generated->weights_size);
     if (!image->weights.at)
         fail(cx, "out of memory for %zu bytes of weights", job->generated->weights_size);
-    if (job->options.optimize)
+    if (job->options.keep_code)
+        build_kept_code(job, image);
+    else if (job->options.optimize)
         cc_build_image(cx, job->generated, job->options.cc, image);
     else
         tcc_build_image(cx, job->generated, image);
@@ -115,11 +153,8 @@ static void settle_options(Job *job)
         fail_usage(cx, "the number of threads must be from 1 to %d", THREAD_LIMIT);
     if (options->name && !name_is_identifier(options->name))
         fail_usage(cx, "the name '%s' is not a C identifier", options->name);
-    job->target = target_named(options->target ? options->target : "native");
-    if (!job->target)
-        fail_usage(cx,
-                   "there is no target %s; choose native, x86-64, x86-64-v3, x86-64-v4, aarch64 or portable",
-                   options->target);
+    job->target = target_of_option(cx, options->target);
+    job->generate.invents_constants = options->invent_constants;
 
     options->max_args = options->max_args ? options->max_args : DEFAULT_MAX_ARGS;
     options->max_depth = options->max_depth ? options->max_depth : DEFAULT_MAX_DEPTH;

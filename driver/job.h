@@ -28,6 +28,10 @@ ingot_status job_run(const ingot_module *module, const ingot_options *options,
 /* The same within another job, with the same options. A failure becomes that job's. */
 void job_run_again(const Job *job, void (*body)(Job *job, void *argument), void *argument);
 
+/* NULL means native. */
+const Target *target_of_option(Context *cx, const char *name);
+void require_runnable(Context *cx, const Target *target);
+
 /* Runs the passes that are still missing for a stage. */
 void job_advance(Job *job, ingot_stage stage);
 /* Reports the time since the last step ended. */

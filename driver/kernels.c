@@ -1,18 +1,16 @@
 /* A module's kernels, one by one. Their signatures differ, so they are called through libffi. */
-#include "codegen/kernel/kernel.h"
+#include "driver/kernels.h"
+
 #include "driver/guard.h"
-#include "driver/job.h"
 #include "driver/tensors.h"
 #include "ir/evaluate.h"
 #include "ir/text.h"
 #include "runtime/model.h"
-
-#include <ffi.h>
 #include <string.h>
 
 typedef struct Callable {
     const Kernel *kernel;
-    void (*function)(void);
+    Function function;
     const void **packed; /* for each of the kernel's inputs: the constant that it is bound to, or NULL */
     ffi_cif signature;
 } Callable;
@@ -41,6 +39,16 @@ static void add_directory(Context *cx, Generated *generated)
     generated->source = writer_text(&w);
 }
 
+KernelImage job_build_kernels(Job *job)
+{
+    job_advance(job, INGOT_STAGE_C);
+    add_directory(job->cx, job->generated);
+    const Image *image = *job_build_image(job);
+    Function *functions = NEW_ARRAY(job->cx, Function, job->generated->calls.count);
+    ((void (*)(Function *))image->entries[ENTRY_KERNELS])(functions);
+    return (KernelImage){image, functions};
+}
+
 static ingot_kernel describe(Context *cx, const KernelCall *call)
 {
     const Kernel *kernel = call->kernel;
@@ -58,7 +66,20 @@ static ingot_kernel describe(Context *cx, const KernelCall *call)
                           kernel->sizes.count, inputs.at,         outputs.at,   sizes};
 }
 
-static Callable prepare(Context *cx, const Kernel *kernel, void (*function)(void))
+ffi_cif kernel_signature(Context *cx, const Kernel *kernel)
+{
+    int pointers = kernel->inputs.count + kernel->outputs.count;
+    int count = pointers + kernel->sizes.count + 1;
+    ffi_type **types = NEW_ARRAY(cx, ffi_type *, count);
+    for (int i = 0; i < count; i++)
+        types[i] = i < pointers || i == count - 1 ? &ffi_type_pointer : &ffi_type_sint64;
+    ffi_cif signature;
+    if (ffi_prep_cif(&signature, FFI_DEFAULT_ABI, (unsigned)count, &ffi_type_sint, types) != FFI_OK)
+        fail_internal(cx, "libffi refused the signature of a kernel");
+    return signature;
+}
+
+static Callable prepare(Context *cx, const Kernel *kernel, Function function)
 {
     Callable callable = {kernel, function, NEW_ARRAY(cx, const void *, kernel->inputs.count)};
     for (int i = 0; i < kernel->inputs.count; i++) {
@@ -69,14 +90,7 @@ static Callable prepare(Context *cx, const Kernel *kernel, void (*function)(void
         packing->fill(packing->recipe, packed);
         callable.packed[i] = packed;
     }
-
-    int pointers = kernel->inputs.count + kernel->outputs.count;
-    int count = pointers + kernel->sizes.count + 1;
-    ffi_type **types = NEW_ARRAY(cx, ffi_type *, count);
-    for (int i = 0; i < count; i++)
-        types[i] = i < pointers || i == count - 1 ? &ffi_type_pointer : &ffi_type_sint64;
-    if (ffi_prep_cif(&callable.signature, FFI_DEFAULT_ABI, (unsigned)count, &ffi_type_sint, types) != FFI_OK)
-        fail_internal(cx, "libffi refused the signature of a kernel");
+    callable.signature = kernel_signature(cx, kernel);
     return callable;
 }
 
@@ -85,14 +99,10 @@ static void create(Job *job, void *result)
     Context *cx = job->cx;
     job_advance(job, INGOT_STAGE_C);
     Generated *generated = job->generated;
-    add_directory(cx, generated);
     generated->weights.count = 0; /* only the entry point reads them */
     generated->weights_size = 0;
-    const Image *image = *job_build_image(job);
+    const Function *functions = job_build_kernels(job).functions;
 
-    typedef void (*Function)(void);
-    Function *functions = NEW_ARRAY(cx, Function, generated->calls.count);
-    ((void (*)(Function *))image->entries[ENTRY_KERNELS])(functions);
     ingot_kernels *kernels = NEW(cx, ingot_kernels);
     kernels->cx = cx;
     for (int i = 0; i < generated->calls.count; i++) {

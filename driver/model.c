@@ -13,11 +13,6 @@ typedef const char *ErrorEntry(const void *state);
 typedef const char *SignatureEntry(void);
 typedef void DestroyEntry(void *state);
 
-struct ingot_context {
-    const Image *image;
-    void *state;
-};
-
 typedef struct Request {
     const char *path, *name;
     ingot_model **model;
@@ -106,6 +101,16 @@ static void release_context(void *context)
     ingot_context_destroy(context);
 }
 
+ingot_context *job_open_context(const Job *job, const Image *image)
+{
+    Context *cx = job->cx;
+    void **held = context_defer(cx, release_context);
+    ingot_context *context;
+    if (ingot_context_create((const ingot_model *)image, job->options.threads, &context, &cx->error))
+        fail_again(cx);
+    return *held = context;
+}
+
 TensorList job_execute(Job *job, TensorList inputs)
 {
     Context *cx = job->cx;
@@ -115,12 +120,7 @@ TensorList job_execute(Job *job, TensorList inputs)
     for (int i = 0; i < inputs.count; i++)
         given[i] = tensor_view(inputs.at[i]);
 
-    const ingot_model *model = *job_build_image(job);
-    void **held = context_defer(cx, release_context);
-    ingot_context *context;
-    if (ingot_context_create(model, job->options.threads, &context, &cx->error))
-        fail_again(cx);
-    *held = context;
+    ingot_context *context = job_open_context(job, *job_build_image(job));
     if (ingot_run(context, given, taken, &cx->error))
         fail_again(cx);
     job_end_step(job, "run");

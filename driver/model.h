@@ -5,6 +5,12 @@
 #include "driver/job.h"
 #include "ir/interpret.h"
 
+struct ingot_context {
+    const Image *image;
+    void *state;
+};
+
+ingot_context *job_open_context(const Job *job, const Image *image);
 /* Compiles it, and runs the code. */
 TensorList job_execute(Job *job, TensorList inputs);
 

@@ -132,6 +132,11 @@ const ingot_port *ingot_module_outputs(const ingot_module *module, int *count);
  */
 ingot_status ingot_random_inputs(const ingot_module *module, uint64_t seed, ingot_tensors *inputs,
                                  ingot_error *error);
+/* A new list with every input in the model's order, for ingot_run: copies of those given, which may be NULL,
+ * and random ones as above. Their dynamic sizes come from the given inputs, or else from dims. */
+ingot_status ingot_complete_inputs(const ingot_module *module, uint64_t seed, const ingot_tensors *given,
+                                   const ingot_dim *dims, int dim_count, ingot_tensors **inputs,
+                                   ingot_error *error);
 
 /* ---- Compiling ---- */
 
@@ -148,6 +153,9 @@ typedef struct ingot_options {
     const char *name; /* starts every name that the model exports; the output file's stem, or else model */
     bool separate_weights; /* ingot_write puts the weights in a .weights file beside the code */
     int threads;           /* for ingot_evaluate and ingot_check; 1 */
+    bool invent_constants; /* make up the constants that the model names but does not hold, to time it */
+    /* Code that is built to run in this process stays in this folder as a shared object, for profilers. */
+    const char *keep_code;
     /* Called as each step of the work ends. */
     void (*on_step)(void *state, const char *step, double seconds);
     /* Called with what a person would want to know, such as the target that ingot_write chose. */
@@ -233,6 +241,44 @@ const ingot_kernel *ingot_kernels_list(const ingot_kernels *kernels, int *count)
  * overlaps another tensor. */
 ingot_status ingot_kernel_call(const ingot_kernels *kernels, int position, const ingot_tensor *inputs,
                                const ingot_tensor *outputs, const int64_t *sizes, ingot_error *error);
+
+/* ---- Measuring ---- */
+
+/* What one of those calls costs in a run of the whole model. The figures are sums over its repetitions. */
+typedef struct ingot_kernel_cost {
+    const char *name, *operators;
+    int64_t repetitions; /* 0 in a branch that is not taken, and more than 1 in a loop */
+    double seconds;      /* the median over the runs */
+    double flops, bytes; /* estimates, from the operators' definitions and the tensors' sizes */
+} ingot_kernel_cost;
+
+typedef struct ingot_profile ingot_profile;
+
+/* Compiles the module, and runs it on options->threads for about that long, timing each kernel in place. */
+ingot_status ingot_profile_create(const ingot_module *module, const ingot_options *options,
+                                  const ingot_tensors *inputs, double seconds, ingot_profile **profile,
+                                  ingot_error *error);
+void ingot_profile_destroy(ingot_profile *profile);
+const ingot_kernel_cost *ingot_profile_kernels(const ingot_profile *profile, int *count);
+
+enum { INGOT_LEVEL_LIMIT = 5 };
+
+typedef struct ingot_level {
+    char name[8]; /* as in L1, or memory */
+    int64_t size; /* in bytes; 0 for memory */
+    double bytes_per_second;
+} ingot_level;
+
+/* What one core can do. */
+typedef struct ingot_roofline {
+    const char *target;
+    double flops_per_second; /* in float32 multiplications and additions */
+    int level_count;
+    ingot_level levels[INGOT_LEVEL_LIMIT]; /* the data caches from the nearest, and then memory */
+} ingot_roofline;
+
+/* Takes a fraction of a second. target is as in ingot_options. */
+ingot_status ingot_measure_roofline(const char *target, ingot_roofline *roofline, ingot_error *error);
 
 #ifdef __cplusplus
 }

@@ -6,6 +6,8 @@
 suites = {}
 runtime_suites = {}
 
+subdir('bench')
+
 subdir('driver')
 
 subdir('fuse')

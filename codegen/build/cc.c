@@ -139,6 +139,13 @@ void cc_build_shared_object(Context *cx, const Generated *generated, const char 
     copy_out(cx, link_shared_object(&build, put_weights(&build)), output);
 }
 
+void cc_build_code(Context *cx, const Generated *generated, const char *cc, const char *weights,
+                   Output *output)
+{
+    Build build = begin(cx, generated, cc);
+    copy_out(cx, link_shared_object(&build, weights), output);
+}
+
 void cc_build_archive(Context *cx, const Generated *generated, const char *cc, Output *output)
 {
     Build build = begin(cx, generated, cc);

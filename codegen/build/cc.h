@@ -9,6 +9,9 @@
 /* Fills in the library and the entries of an image that has its weights' address. */
 void cc_build_image(Context *cx, const Generated *generated, const char *cc, Image *image);
 void cc_build_shared_object(Context *cx, const Generated *generated, const char *cc, Output *output);
+/* A shared object without the weights. It finds them by the C text that is given. */
+void cc_build_code(Context *cx, const Generated *generated, const char *cc, const char *weights,
+                   Output *output);
 void cc_build_archive(Context *cx, const Generated *generated, const char *cc, Output *output);
 
 #endif

@@ -116,9 +116,13 @@ void tcc_build_image(Context *cx, const Generated *generated, Image *image)
 static bool link_to_file(TCCState *tcc, void *argument)
 {
     Build *build = argument;
-    return compile(tcc, build, TCC_OUTPUT_DLL) && tcc_add_library_path(tcc, build->library_folder) == 0 &&
-           tcc_add_file(tcc, build->libc) == 0 && tcc_add_file(tcc, build->libm) == 0 &&
-           tcc_output_file(tcc, build->path) == 0 && !build->message[0];
+    if (!compile(tcc, build, TCC_OUTPUT_DLL))
+        return false;
+    /* Set this late, it keeps the functions' names for profilers and adds nothing else. */
+    tcc_set_options(tcc, "-g");
+    return tcc_add_library_path(tcc, build->library_folder) == 0 && tcc_add_file(tcc, build->libc) == 0 &&
+           tcc_add_file(tcc, build->libm) == 0 && tcc_output_file(tcc, build->path) == 0 &&
+           !build->message[0];
 }
 
 static void release_library(void *library)
@@ -136,17 +140,29 @@ static const char *library_path(Context *cx, const char *soname)
     return map->l_name;
 }
 
-void tcc_build_shared_object(Context *cx, const Generated *generated, Output *output)
+static void write_code(Context *cx, const Generated *generated, const char *weights, size_t weights_size,
+                       Output *output)
 {
-    Build build = prepare(cx, generated,
-                          "extern const char " WEIGHTS_SYMBOL "[];\n#define MODEL_WEIGHTS " WEIGHTS_SYMBOL);
+    Build build = prepare(cx, generated, weights);
     build.libc = library_path(cx, LIBC_SO);
     build.libm = library_path(cx, LIBM_SO);
     build.library_folder = dirname(arena_format(cx, "%s", build.libc));
     build.path = file_in_memory(cx);
     run(cx, &build, link_to_file);
 
-    Bytes finished = elf_finish(cx, file_read(cx, build.path), generated->name, generated->weights_size);
+    Bytes finished = elf_finish(cx, file_read(cx, build.path), generated->name, weights_size);
     output_write(output, finished.at, finished.size);
+}
+
+void tcc_build_code(Context *cx, const Generated *generated, const char *weights, Output *output)
+{
+    write_code(cx, generated, weights, 0, output);
+}
+
+void tcc_build_shared_object(Context *cx, const Generated *generated, Output *output)
+{
+    write_code(cx, generated,
+               "extern const char " WEIGHTS_SYMBOL "[];\n#define MODEL_WEIGHTS " WEIGHTS_SYMBOL,
+               generated->weights_size, output);
     weights_write(cx, generated, output, NULL);
 }

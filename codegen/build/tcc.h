@@ -9,5 +9,7 @@
 /* Fills in the code and the entries of an image that has its weights' address. */
 void tcc_build_image(Context *cx, const Generated *generated, Image *image);
 void tcc_build_shared_object(Context *cx, const Generated *generated, Output *output);
+/* A shared object without the weights. It finds them by the C text that is given. */
+void tcc_build_code(Context *cx, const Generated *generated, const char *weights, Output *output);
 
 #endif

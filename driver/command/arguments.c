@@ -14,13 +14,15 @@ typedef struct Syntax {
     struct option names[OPTION_LIMIT];
 } Syntax;
 
-__attribute__((format(printf, 2, 3))) static ingot_status refuse(ingot_error *error, const char *format, ...)
+#define refuse(error, ...) command_fail(error, INGOT_ERROR_USAGE, __VA_ARGS__)
+
+ingot_status command_fail(ingot_error *error, ingot_status status, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
     vsnprintf(error->message, sizeof error->message, format, values);
     va_end(values);
-    return error->status = INGOT_ERROR_USAGE;
+    return error->status = status;
 }
 
 static bool applies(const Option *option, Verb verb)

@@ -1,5 +1,6 @@
 /* The ingot command. It uses nothing of the library but ingot.h. */
 #include "driver/command/arguments.h"
+#include "driver/command/bench/bench.h"
 #include "driver/command/summary.h"
 
 #include <signal.h>
@@ -103,10 +104,18 @@ static ingot_status check(Invocation *it)
     return INGOT_OK;
 }
 
+static ingot_status bench(Invocation *it)
+{
+    return bench_module(&it->arguments, it->module, it->inputs, &it->error);
+}
+
 static ingot_status perform(Invocation *it)
 {
-    static ingot_status (*const actions[VERB_COUNT])(Invocation *) = {
-        [VERB_RUN] = run, [VERB_COMPILE] = compile, [VERB_SHOW] = show, [VERB_CHECK] = check};
+    static ingot_status (*const actions[VERB_COUNT])(Invocation *) = {[VERB_RUN] = run,
+                                                                      [VERB_COMPILE] = compile,
+                                                                      [VERB_SHOW] = show,
+                                                                      [VERB_CHECK] = check,
+                                                                      [VERB_BENCH] = bench};
     it->arguments.options.on_note = print_note;
     it->arguments.options.on_step = it->arguments.shows_times ? print_step : NULL;
     return read_model(it) ? it->error.status : actions[it->arguments.verb](it);

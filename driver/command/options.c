@@ -7,7 +7,9 @@
 #include <string.h>
 
 enum { RUN = 1 << VERB_RUN, COMPILE = 1 << VERB_COMPILE, SHOW = 1 << VERB_SHOW, CHECK = 1 << VERB_CHECK };
-enum { ALL = (1 << VERB_COUNT) - 1, HELP_COLUMN = 26 };
+enum { BENCH = 1 << VERB_BENCH, ALL = (1 << VERB_COUNT) - 1, HELP_COLUMN = 26, SECONDS_LIMIT = 3600 };
+
+const char *const fuse_names[] = {"full", "relay", "none", NULL};
 
 const VerbInfo verbs[VERB_COUNT] = {
     {"run", "MODEL [-i FILE.npz] [-i NAME=FILE.npy] [--random] [-o OUT.npz]",
@@ -15,6 +17,8 @@ const VerbInfo verbs[VERB_COUNT] = {
     {"compile", "MODEL -o FILE", "Write a .so, .a or .c file, and a header beside it."},
     {"show", "MODEL [--stage STAGE] [--json | --dot]", "Print a stage of the compiler."},
     {"check", "MODEL [-i FILE.npz]", "Compare compiled code with the reference interpreter."},
+    {"bench", "MODEL [--compare WHAT] [--sweep NAME=N,N] [--json] [--chart FILE]",
+     "Time a model and each of its kernels."},
 };
 
 /* Reads digits, and moves past them. */
@@ -90,7 +94,7 @@ static bool add_shape(Arguments *arguments, char *value)
 
 static bool set_fuse(Arguments *arguments, char *value)
 {
-    int mode = position_in((const char *[]){"full", "relay", "none", NULL}, value);
+    int mode = position_in(fuse_names, value);
     arguments->options.fuse = (ingot_fuse)mode;
     return mode >= 0;
 }
@@ -107,6 +111,36 @@ static bool set_stage(Arguments *arguments, char *value)
 static bool set_seed(Arguments *arguments, char *value)
 {
     return read_number(value, (int64_t *)&arguments->seed);
+}
+
+static bool set_sweep(Arguments *arguments, char *value)
+{
+    char *equals = strrchr(value, '=');
+    Sweep sweep = {.name = value};
+    if (!equals || arguments->sweep.name)
+        return false;
+    for (char *at = equals; *at;)
+        if (*at++ != (sweep.count ? ',' : '=') || sweep.count == SWEEP_LIMIT ||
+            !take_number(&at, &sweep.sizes[sweep.count++]))
+            return false;
+    *equals = '\0';
+    arguments->sweep = sweep;
+    return true;
+}
+
+static bool add_comparison(Arguments *arguments, char *value)
+{
+    int which = position_in((const char *[]){"fuse", "builders", NULL}, value);
+    arguments->compares_fusion |= which == 0;
+    arguments->compares_builders |= which == 1;
+    return which >= 0;
+}
+
+static bool set_seconds(Arguments *arguments, char *value)
+{
+    char *end;
+    arguments->seconds = strtod(value, &end);
+    return !*end && arguments->seconds > 0 && arguments->seconds <= SECONDS_LIMIT;
 }
 
 #define COUNT_SETTER(field)                                    \
@@ -130,6 +164,8 @@ COUNT_SETTER(max_depth)
 SETTER(set_output, output, value)
 SETTER(set_name, options.name, value)
 SETTER(set_target, options.target, value)
+SETTER(set_chart, chart, value)
+SETTER(set_keep_code, options.keep_code, value)
 SETTER(set_cc, options.cc, value)
 SETTER(set_optimize, options.optimize, true)
 SETTER(set_separate_weights, options.separate_weights, true)
@@ -148,9 +184,10 @@ static bool answer_help(Arguments *arguments, char *value)
 }
 
 const Option options[OPTION_LIMIT] = {
-    {"input", 'i', "[NAME=]FILE", RUN | CHECK, add_input, "inputs by name: a .npz file, or NAME=FILE.npy"},
+    {"input", 'i', "[NAME=]FILE", RUN | CHECK | BENCH, add_input,
+     "inputs by name: a .npz file, or NAME=FILE.npy"},
     {"random", 0, NULL, RUN | CHECK, set_random, "make up the inputs that are not given (check always does)"},
-    {"seed", 0, "N", RUN | CHECK, set_seed, "the seed for those (0)"},
+    {"seed", 0, "N", RUN | CHECK | BENCH, set_seed, "the seed for inputs that are made up (0)"},
     {"output", 'o', "OUT.npz", RUN, set_output, "write the outputs there, instead of a summary"},
     {"output", 'o', "FILE", COMPILE, set_output, "the .so, .a or .c file to write"},
     {"name", 0, "NAME", COMPILE | SHOW, set_name, "what exported names start with (the file's stem)"},
@@ -161,6 +198,13 @@ const Option options[OPTION_LIMIT] = {
     {"stage", 0, "STAGE", SHOW, set_stage, "parsed, simplified, fused (default), vm, plan or c"},
     {"json", 0, NULL, SHOW, set_json, "print the fused stage or the plan as JSON"},
     {"dot", 0, NULL, SHOW, set_dot, "print the fused stage for Graphviz"},
+    {"compare", 0, "WHAT", BENCH, add_comparison, "fuse (the three modes) or builders (libtcc and -O)"},
+    {"sweep", 0, "NAME=1,8,64", BENCH, set_sweep, "time one dynamic size at up to 32 values"},
+    {"seconds", 0, "S", BENCH, set_seconds, "how long to time each case (0.5)"},
+    {"json", 0, NULL, BENCH, set_json, "print the figures as JSON"},
+    {"chart", 0, "FILE", BENCH, set_chart, "draw the roofline and the times, as SVG or in a .html file"},
+    {"keep-code", 0, "FOLDER", RUN | BENCH, set_keep_code,
+     "leave the code there, so that perf can name kernels"},
     {"params", 0, "FILE", ALL, add_params, "weights: a TVM .params, .npz or .safetensors file"},
     {"dim", 0, "NAME=N", ALL, add_dim, "pin a named size"},
     {"shape", 0, "INPUT=1x3x8x8", ALL, add_shape, "pin an input's shape"},

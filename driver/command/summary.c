@@ -36,15 +36,20 @@ static void print_range(const ingot_tensor *tensor, int64_t count)
         printf("  NaNs %" PRId64, nans);
 }
 
+void print_type(const char *name, const ingot_tensor *tensor)
+{
+    printf("%s: %s[", name, ingot_dtype_name(tensor->dtype));
+    for (int axis = 0; axis < tensor->ndim; axis++)
+        printf("%s%" PRId64, axis ? ", " : "", tensor->shape[axis]);
+    printf("]");
+}
+
 void print_summary(const char *name, const ingot_tensor *tensor)
 {
     int64_t count = 1;
-    printf("%s: %s[", name, ingot_dtype_name(tensor->dtype));
-    for (int axis = 0; axis < tensor->ndim; axis++) {
-        printf("%s%" PRId64, axis ? ", " : "", tensor->shape[axis]);
+    for (int axis = 0; axis < tensor->ndim; axis++)
         count *= tensor->shape[axis];
-    }
-    printf("]");
+    print_type(name, tensor);
     if (count > SHOWN_ELEMENTS)
         print_range(tensor, count);
     printf("%s", count ? "\n " : "");

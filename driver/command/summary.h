@@ -4,6 +4,8 @@
 
 #include "include/ingot.h"
 
+/* As in x: float32[2, 3]. */
+void print_type(const char *name, const ingot_tensor *tensor);
 void print_summary(const char *name, const ingot_tensor *tensor);
 
 #endif

@@ -34,7 +34,7 @@ Test(command, documents_every_option)
 {
     EXPECT_SHELL("ingot --version", 0, "ingot " INGOT_VERSION);
     EXPECT_SHELL("ingot --help", 0, "Exit status");
-    EXPECT_SUCCESS("for verb in run compile show check; do ingot $verb --help || exit 1; done >help &&"
+    EXPECT_SUCCESS("for verb in run compile show check bench; do ingot $verb --help || exit 1; done >help &&"
                    " tr -d '\\\\' <\"$SOURCE_ROOT/docs/ingot.1\" >man &&"
                    " for option in $(grep -o -e '--[a-z-]*' help); do"
                    "   for page in man \"$SOURCE_ROOT/docs/command.md\"; do"

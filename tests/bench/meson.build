@@ -1,0 +1,1 @@
+suites += {'bench': files('bench_test.c')}
