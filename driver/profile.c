@@ -151,7 +151,7 @@ static double bytes_moved(Evaluator *e, const Kernel *kernel, double flops)
 static ingot_kernel_cost cost_of(Context *cx, const Watched *watched, int runs)
 {
     const Kernel *kernel = watched->call->kernel;
-    ingot_kernel_cost cost = {watched->call->name, kernel->operators, watched->repetitions};
+    ingot_kernel_cost cost = {watched->call->name, kernel->operators, "", watched->repetitions};
     if (!watched->repetitions)
         return cost;
     Evaluator e = {.cx = cx};
@@ -159,6 +159,9 @@ static ingot_kernel_cost cost_of(Context *cx, const Watched *watched, int runs)
     for (int i = 0; i < kernel->sizes.count; i++)
         evaluator_set_size(&e, kernel->sizes.at[i], sizes[i].size);
     double flops = (double)evaluate_index(&e, kernel->flops);
+    if (kernel->outputs.count)
+        cost.result = tensor_type_text(
+            cx, evaluate_shape(&e, kernel->outputs.at[0]->dtype, kernel->outputs.at[0]->shape));
 
     qsort(watched->seconds, (size_t)runs, sizeof(double), by_value);
     cost.seconds = watched->seconds[runs / 2];
@@ -179,7 +182,8 @@ static ingot_profile *copy_costs(Context *cx, const ingot_kernel_cost *costs, in
 {
     size_t size = sizeof(ingot_profile);
     for (int i = 0; i < count; i++)
-        size += sizeof *costs + strlen(costs[i].name) + 1 + strlen(costs[i].operators) + 1;
+        size += sizeof *costs + strlen(costs[i].name) + 1 + strlen(costs[i].operators) + 1 +
+                strlen(costs[i].result) + 1;
     ingot_profile *profile = malloc(size);
     if (!profile)
         fail(cx, "out of memory");
@@ -189,6 +193,7 @@ static ingot_profile *copy_costs(Context *cx, const ingot_kernel_cost *costs, in
         profile->kernels[i] = costs[i];
         profile->kernels[i].name = append_text(&texts, costs[i].name);
         profile->kernels[i].operators = append_text(&texts, costs[i].operators);
+        profile->kernels[i].result = append_text(&texts, costs[i].result);
     }
     return profile;
 }

@@ -7,10 +7,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 /* The best of many short trials is what the core does when nothing disturbs it. */
 #define MEASURING_SECONDS 0.025
-enum { LEAST_TRIALS = 3, TRIAL_WORK = 1 << 22, COMPUTE_STEPS = 1 << 12 };
+enum { LEAST_TRIALS = 3, TRIAL_WORK = 1 << 24, COMPUTE_STEPS = 1 << 12 };
 enum { LEAST_MEMORY = 64 << 20, MOST_MEMORY = 1 << 30, PAST_THE_CACHES = 4 };
 
 typedef struct Request {
@@ -30,16 +31,24 @@ static const Probe *probe_for(const Target *target)
 #endif
 }
 
+/* It stands still while another process has the core. */
+static double thread_seconds(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
 static double best_rate(int64_t (*loop)(float *data, int64_t size), float *data, int64_t size)
 {
     double best = 0;
-    double end = seconds_now() + MEASURING_SECONDS;
-    for (int trial = 0; trial < LEAST_TRIALS || seconds_now() < end; trial++) {
-        double start = seconds_now();
+    double end = thread_seconds() + MEASURING_SECONDS;
+    for (int trial = 0; trial < LEAST_TRIALS || thread_seconds() < end; trial++) {
+        double start = thread_seconds();
         int64_t work = 0;
         while (work < TRIAL_WORK)
             work += loop(data, size);
-        best = fmax(best, (double)work / (seconds_now() - start));
+        best = fmax(best, (double)work / (thread_seconds() - start));
     }
     return best;
 }

@@ -247,6 +247,7 @@ ingot_status ingot_kernel_call(const ingot_kernels *kernels, int position, const
 /* What one of those calls costs in a run of the whole model. The figures are sums over its repetitions. */
 typedef struct ingot_kernel_cost {
     const char *name, *operators;
+    const char *result;  /* the type of its first output, as in float32[8, 64]; empty if it never ran */
     int64_t repetitions; /* 0 in a branch that is not taken, and more than 1 in a loop */
     double seconds;      /* the median over the runs */
     double flops, bytes; /* estimates, from the operators' definitions and the tensors' sizes */

@@ -13,6 +13,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from bench.case import as_arrays
+
 Shape = tuple[int, ...]
 Inputs = Callable[[], list[Tensor]]
 
@@ -59,10 +61,6 @@ class Function(nn.Module):
 
     def forward(self, *inputs: Tensor) -> Any:
         return self.function(*self.layers, *inputs)
-
-
-def as_arrays(results: Any) -> list[Any]:
-    return [np.asarray(result) for result in (results if isinstance(results, tuple) else (results,))]
 
 
 def formula(

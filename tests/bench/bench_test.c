@@ -78,6 +78,7 @@ Test(bench, counts_the_work_of_each_kernel_at_its_dynamic_sizes)
     cr_expect_eq(length(report, "kernels"), 3);
     cr_expect_eq(number(kernel_with(report, "nn.dense"), "flops"), 2 * 500 * 64 * 32);
     cr_expect_eq(number(kernel_with(report, "nn.dense"), "bytes"), 4 * (500 * 64 + 32 * 64 + 500 * 32));
+    cr_expect_str_eq(text(kernel_with(report, "nn.dense"), "result"), "float32[500, 32]");
     cr_expect_eq(number(kernel_with(report, "add"), "flops"), 128);
     cr_expect_eq(number(kernel_with(report, "add"), "calls"), 1);
     json_t *roofline = json_object_get(report, "roofline");
@@ -117,6 +118,15 @@ Test(bench, counts_the_calls_in_loops_and_branches)
     cr_expect_eq(number(kernel_with(report, "tanh"), "calls"), 4);
     cr_expect_eq(number(kernel_with(report, "exp"), "calls"), 0);
     json_decref(report);
+}
+
+Test(bench, makes_up_constants_that_the_text_lacks)
+{
+    scratch_write("bare.relay", "def @main(%x: Tensor[(2, 8), float32]) {\n"
+                                "  nn.dense(%x, meta[relay.Constant][0] /* ty=Tensor[(5, 8), float32] */)\n"
+                                "}\n");
+    EXPECT_SHELL(BENCH "bare.relay", 0, "nn.dense -> float32[2, 5]");
+    EXPECT_SHELL("ingot run bare.relay --random", 1, "has no data");
 }
 
 Test(bench, refuses_what_it_cannot_do)

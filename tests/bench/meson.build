@@ -1,1 +1,1 @@
-suites += {'bench': files('bench_test.c')}
+suites += {'bench': files('bench_test.c', 'report_test.c')}

@@ -10,7 +10,7 @@
 
 enum { WIDTH = 900, MARGIN = 24, PLOT_LEFT = 80, PLOT_TOP = 96, PLOT_WIDTH = 780, PLOT_HEIGHT = 340 };
 enum { BARS_TOP = PLOT_TOP + PLOT_HEIGHT + 80, BAR_LEFT = 400, BAR_WIDTH = 360, ROW = 20, HEADING = 48 };
-enum { KERNEL_BARS = 16, NAMED_DOTS = 5, LABEL_LIMIT = 56, TITLE_LIMIT = 90 };
+enum { KERNEL_BARS = 16, NUMBER_SPACING = 28, LABEL_LIMIT = 52, TITLE_LIMIT = 90 };
 
 static const char style[] = "text{font:12px sans-serif;fill:#222}.heading{font-size:15px;font-weight:bold}"
                             ".end{text-anchor:end}.middle{text-anchor:middle}.grid{stroke:#e4e4e4}"
@@ -21,6 +21,10 @@ static const char style[] = "text{font:12px sans-serif;fill:#222}.heading{font-s
 typedef struct Axis {
     int low, high;
 } Axis;
+
+typedef struct Dot {
+    double x, y, radius;
+} Dot;
 
 typedef struct Chart {
     const Report *report;
@@ -41,8 +45,10 @@ static void put_text(FILE *out, const char *text, size_t limit)
         }
         wchar_t character;
         size_t length = mbrtowc(&character, text, left, &(mbstate_t){0});
-        if (length > left || !iswprint((wint_t)character))
-            character = 0xFFFD, length = length > left ? 1 : length;
+        bool is_valid = length <= left;
+        length = is_valid ? length : 1;
+        if (!is_valid || !iswprint((wint_t)character))
+            character = L'\uFFFD';
         fprintf(out, character > '~' || strchr("<>&\"'", character) ? "&#%d;" : "%c", (int)character);
         text += length;
         left -= length;
@@ -140,7 +146,7 @@ static void draw_roof(const Chart *chart, const ingot_level *level)
     fprintf(chart->out, "<path class=\"roof\" d=\"M%.1f %.1fL%.1f %.1fH%d\"/>", x, y, ridge_x, ridge_y,
             PLOT_LEFT + PLOT_WIDTH);
     /* Levels can lie close together, so each label is further along than the last. */
-    double offset = 12 + 40 * (double)(level - chart->report->roofline.levels);
+    double offset = 12 + 84 * (double)(level->size ? level - chart->report->roofline.levels : 0);
     fprintf(chart->out,
             "<text transform=\"translate(%.1f %.1f) rotate(%.1f)\" x=\"%.0f\" y=\"-3\">%s %.0f GB/s</text>\n",
             x, y, atan2(ridge_y - y, ridge_x - x) * 180 / M_PI, offset, level->name, bandwidth);
@@ -151,23 +157,45 @@ static const char *class_of(Rates rates)
     return strcmp(rates.bound, "compute") == 0 ? "compute" : "traffic";
 }
 
+static Dot dot_of(const Chart *chart, const ingot_kernel_cost *kernel)
+{
+    Rates rates = kernel_rates(chart->report, kernel);
+    return (Dot){x_of(chart, kernel->flops / kernel->bytes), y_of(chart, 1e-9 * rates.flops_per_second),
+                 3 + 12 * sqrt(rates.share)};
+}
+
 static void draw_dot(const Chart *chart, int position)
 {
     const ingot_kernel_cost *kernel = &chart->report->kernels[position];
     Rates rates = kernel_rates(chart->report, kernel);
-    double x = x_of(chart, kernel->flops / kernel->bytes);
-    double y = y_of(chart, 1e-9 * rates.flops_per_second);
-    double radius = 3 + 12 * sqrt(rates.share);
+    Dot dot = dot_of(chart, kernel);
     fprintf(chart->out,
-            "<circle class=\"%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"%.1f\"><title>%d: ", class_of(rates), x, y,
-            radius, position);
+            "<circle class=\"%s\" cx=\"%.1f\" cy=\"%.1f\" r=\"%.1f\"><title>%d: ", class_of(rates), dot.x,
+            dot.y, dot.radius, position);
     put_text(chart->out, kernel->operators, SIZE_MAX);
     fprintf(chart->out, "; %s, %.0f%% of the roofline</title></circle>\n", time_label(kernel->seconds).text,
             100 * rates.nearness);
-    for (int rank = 0; rank < NAMED_DOTS && rank < chart->bar_count; rank++)
-        if (chart->slowest[rank] == position)
-            fprintf(chart->out, "<text x=\"%.1f\" y=\"%.1f\" class=\"middle\">%d</text>\n", x,
-                    y + radius + 12, position);
+}
+
+/* Slower kernels come first, and a number that would cover an earlier one is left out. */
+static void number_dots(const Chart *chart)
+{
+    Dot numbered[KERNEL_BARS];
+    int count = 0;
+    for (int rank = 0; rank < chart->bar_count; rank++) {
+        const ingot_kernel_cost *kernel = &chart->report->kernels[chart->slowest[rank]];
+        if (!is_plotted(kernel))
+            continue;
+        Dot dot = dot_of(chart, kernel);
+        bool is_clear = true;
+        for (int i = 0; i < count; i++)
+            is_clear &= hypot(dot.x - numbered[i].x, dot.y - numbered[i].y) > NUMBER_SPACING;
+        if (!is_clear)
+            continue;
+        numbered[count++] = dot;
+        fprintf(chart->out, "<text x=\"%.1f\" y=\"%.1f\" class=\"middle\">%d</text>\n", dot.x,
+                dot.y + dot.radius + 12, chart->slowest[rank]);
+    }
 }
 
 static void draw_roofline(const Chart *chart)
@@ -181,6 +209,7 @@ static void draw_roofline(const Chart *chart)
     for (int i = 0; i < report->kernel_count; i++)
         if (is_plotted(&report->kernels[i]))
             draw_dot(chart, i);
+    number_dots(chart);
 }
 
 /* The caller adds to the text at the bar's end, and closes it. */

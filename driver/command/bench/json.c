@@ -59,10 +59,10 @@ static json_t *kernel_json(const void *source, int position)
     const Report *report = source;
     const ingot_kernel_cost *kernel = &report->kernels[position];
     Rates rates = kernel_rates(report, kernel);
-    return json_pack("{ss ss sI sf sf sI sI sf sf ss sf}", "name", kernel->name, "operators",
-                     kernel->operators, "calls", (json_int_t)kernel->repetitions, "seconds", kernel->seconds,
-                     "share", rates.share, "flops", (json_int_t)kernel->flops, "bytes",
-                     (json_int_t)kernel->bytes, "flops_per_second", rates.flops_per_second,
+    return json_pack("{ss ss ss sI sf sf sI sI sf sf ss sf}", "name", kernel->name, "operators",
+                     kernel->operators, "result", kernel->result, "calls", (json_int_t)kernel->repetitions,
+                     "seconds", kernel->seconds, "share", rates.share, "flops", (json_int_t)kernel->flops,
+                     "bytes", (json_int_t)kernel->bytes, "flops_per_second", rates.flops_per_second,
                      "bytes_per_second", rates.bytes_per_second, "bound", rates.bound, "nearness",
                      rates.nearness);
 }

@@ -64,6 +64,8 @@ static void print_kernel(const Report *report, int position)
     printf("%4d %9s %5.1f%% %8.1f %7.1f %5.0f%% %-8s %s", position, time_label(kernel->seconds).text,
            100 * rates.share, 1e-9 * rates.flops_per_second, 1e-9 * rates.bytes_per_second,
            100 * rates.nearness, rates.bound, kernel->operators);
+    if (kernel->result[0])
+        printf(" -> %s", kernel->result);
     if (kernel->repetitions != 1)
         printf(" (%" PRId64 " calls)", kernel->repetitions);
     printf("\n");
