@@ -87,10 +87,26 @@ const Index *index_of_scalar(Context *cx, const Scalar *value)
     return index_intern_atom(cx, (Atom){ATOM_VALUE, .value = value, .low = range.low, .high = range.high});
 }
 
+/* Against a size, data compares the same whether or not it was saturated. */
+static const Scalar *compared_value(Context *cx, const Index *index, const Index *other)
+{
+    const Scalar *value = scalar_index(cx, index);
+    if (other->low <= -DATA_LIMIT || other->high >= DATA_LIMIT)
+        return value;
+    if (scalar_is_operation(value, OP_MINIMUM) && scalar_is(value->operands[1], DATA_LIMIT))
+        value = value->operands[0];
+    return scalar_is_operation(value, OP_MAXIMUM) && scalar_is(value->operands[1], -DATA_LIMIT)
+               ? value->operands[0]
+               : value;
+}
+
 static const Scalar *comparison(Context *cx, Operation operation, const Index *a, const Index *b)
 {
-    return scalar_intern(
-        cx, (Scalar){SCALAR_OPERATION, DTYPE_BOOL, operation, 2, {scalar_index(cx, a), scalar_index(cx, b)}});
+    return scalar_intern(cx, (Scalar){SCALAR_OPERATION,
+                                      DTYPE_BOOL,
+                                      operation,
+                                      2,
+                                      {compared_value(cx, a, b), compared_value(cx, b, a)}});
 }
 
 static bool proves_less(Context *cx, const Index *a, const Index *b)

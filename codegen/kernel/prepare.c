@@ -4,6 +4,8 @@
 #include "codegen/kernel/loops.h"
 #include "codegen/kernel/schedule.h"
 
+enum { INTERLEAVED_LIMIT = 16 };
+
 static void prepare(Schedule *s, Nest *nest, PhaseList *phases);
 
 /* Stores a part of the nest's value ahead of it, over those of the axes that it depends on. */
@@ -46,6 +48,23 @@ static Nest *stage_scattered_loads(Schedule *s, Nest *nest, const Index *lane, P
     return replacing.done.count ? nest_substitute(&replacing, nest) : nest;
 }
 
+/* Where a few planes are taken from interleaved elements, as with the channels of an image, tasks should cut
+ * the long axis and take all the planes, so that the source is read once. */
+static void put_short_axis_inside(Context *cx, Nest *nest)
+{
+    int last = nest->axes.count - 1;
+    if (nest->ordered || last < 1 || nest->lane != nest->axes.at[last] || !nest_is_rectangular(cx, nest))
+        return;
+    const Index *planes = nest->axes.at[last - 1];
+    AccessList accesses = nest_accesses(cx, nest);
+    for (int i = 0; i < accesses.count && index_extent(planes)->high <= INTERLEAVED_LIMIT; i++)
+        if (index_step(cx, accesses.at[i].offset, nest->lane) == index_extent(planes)) {
+            nest->axes = axes_replace(cx, nest->axes, planes, (Indices){0});
+            list_push(cx, &nest->axes, planes);
+            return;
+        }
+}
+
 static void prepare(Schedule *s, Nest *nest, PhaseList *phases)
 {
     Context *cx = s->cx;
@@ -69,6 +88,7 @@ static void prepare(Schedule *s, Nest *nest, PhaseList *phases)
         nest = nest_substitute(&replacing, nest);
     }
     nest->lane = lane;
+    put_short_axis_inside(cx, nest);
     list_push(cx, phases, phase_of_nest(cx, nest));
 }
 

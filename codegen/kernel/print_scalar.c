@@ -19,6 +19,12 @@ static Variable *define(Printer *p, DType dtype, const char *qualifier, const ch
     return variable;
 }
 
+/* Subscripts are clamped in inner loops, where libtcc's call of a function would show. */
+static const char *extreme_text(Context *cx, Operation operation, const char *a, const char *b)
+{
+    return arena_format(cx, "%s %c %s ? %s : %s", a, operation == OP_MINIMUM ? '<' : '>', b, a, b);
+}
+
 const char *printer_atom(CNames *names, const Atom *atom)
 {
     Printer *p = (Printer *)names;
@@ -27,7 +33,15 @@ const char *printer_atom(CNames *names, const Atom *atom)
         return variable->name;
     if (atom->kind == ATOM_VALUE)
         return print_scalar(p, atom->value);
-    variable = define(p, DTYPE_INT64, "const ", c_atom_value(names, atom));
+    const char *value;
+    if (atom->kind == ATOM_MIN || atom->kind == ATOM_MAX) {
+        const char *left = print_scalar(p, scalar_index(p->cx, atom->left));
+        value = extreme_text(p->cx, atom_operation(atom), left,
+                             print_scalar(p, scalar_index(p->cx, atom->right)));
+    } else {
+        value = c_atom_value(names, atom);
+    }
+    variable = define(p, DTYPE_INT64, "const ", value);
     printer_bind(p, &p->scalars, atom, variable);
     return variable->name;
 }
@@ -125,6 +139,9 @@ static const char *step_text(Printer *p, const Scalar *scalar)
     const char *operands[3] = {0};
     for (int i = 0; i < scalar->operand_count; i++)
         operands[i] = print_scalar(p, scalar->operands[i]);
+    if (scalar->dtype == DTYPE_INT64 &&
+        (scalar_is_operation(scalar, OP_MINIMUM) || scalar_is_operation(scalar, OP_MAXIMUM)))
+        return extreme_text(p->cx, scalar->operation, operands[0], operands[1]);
     return c_scalar_step(p->cx, scalar, operands);
 }
 
