@@ -16,7 +16,7 @@ sources += files(
   'write.c',
 )
 
-foreach name, flags : instruction_sets
+foreach name, flags : all_instruction_sets
   dependencies += declare_dependency(link_with: static_library('probe_' + name, 'probe.c',
     include_directories: root, c_args: flags + ['-DPROBE=probe_' + name.underscorify()],
     override_options: runtime_options, pic: true))

@@ -64,6 +64,7 @@ else
   error('Ingot builds on x86-64 and AArch64')
 endif
 
+all_instruction_sets = instruction_sets
 if get_option('runtimes') != []
   chosen = {}
   foreach name : get_option('runtimes')
