@@ -147,6 +147,9 @@ const Scalar *scalar_simplify(Context *cx, Operation operation, const Scalar *co
         return lifted;
     if (operation == OP_NOT)
         return simplify_not(cx, a);
+    for (int i = 0; i < 2 && operation == OP_MULTIPLY; i++)
+        if (scalar_is_operation(operands[i], OP_SIGMOID) && operands[i]->operands[0] == operands[!i])
+            return scalar_unary(cx, OP_SILU, operands[!i]);
     if (a->kind == SCALAR_CONSTANT && commutes(operation))
         return scalar_binary(cx, operation, b, a);
     if (a == b &&

@@ -18,6 +18,7 @@
     X(ERF, erf, 1)               \
     X(GELU, gelu, 1)             \
     X(SIGMOID, sigmoid, 1)       \
+    X(SILU, silu, 1)             \
     X(SIN, sin, 1)               \
     X(COS, cos, 1)               \
     X(TAN, tan, 1)               \

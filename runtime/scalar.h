@@ -133,6 +133,7 @@ static inline double floored_remainder(double a, double b)
     ELEMENT_UNARY(erf, T, erf##f(a))                                                         \
     ELEMENT_UNARY(gelu, T, gelu_function(a))                                                 \
     ELEMENT_UNARY(sigmoid, T, logistic_function(a))                                          \
+    ELEMENT_UNARY(silu, T, (a * logistic_function(a)))                                       \
     ELEMENT_UNARY(sin, T, sin##f(a))                                                         \
     ELEMENT_UNARY(cos, T, cos##f(a))                                                         \
     ELEMENT_UNARY(tan, T, tan##f(a))                                                         \

@@ -105,6 +105,14 @@ VECTOR_INLINE vector vector_sigmoid(vector x)
     return vector_select(vector_below(x, 0), small, one) / (one + small);
 }
 
+/* x sigmoid(x). Below -88 the divisor is infinite, and the result is zero where it would be under 1e-36. */
+VECTOR_INLINE vector vector_silu(vector x)
+{
+    ReducedExponent e =
+        exponent_reduce(vector_limit_to(vector_raise_to(-x, -20), 88.7f), FLOAT_EXPONENT_BIAS);
+    return x / vector_fma(exponential_near_zero(e.r), vector_to_exponent(e.biased), vector_broadcast(1));
+}
+
 /* m / (m + 1), where m = (e^2|x| - 1) / 2 = 2^n q + (2^n - 1) / 2. n is small, so one step reduces well
  * enough. */
 VECTOR_INLINE vector vector_tanh(vector x)

@@ -29,6 +29,7 @@ enum { HALF_PRODUCT_COUNT = sizeof half_products / sizeof *half_products };
 
 /* For the norm of the left operand, and the sum of the sizes of the weights, which follows them. */
 static const float size_limit = 0x1p56f;
+static const float least_square_ratio = 0x1p-8f;
 
 typedef struct Halves {
     const MatrixProduct *call;
@@ -39,15 +40,17 @@ typedef struct Halves {
     int64_t sum_step;
 } Halves;
 
-/* Returns whether the elements are small enough that nothing can overflow. A NaN or an infinity is not. */
+/* Returns whether the elements are small enough that nothing can overflow, which a NaN or an infinity is not,
+ * and whether the rows that are mixed are alike in size. Otherwise one's rounding errors would swamp the
+ * other. */
 static bool strassen_sum_left(const Halves *h)
 {
-    vector squares = vector_zero();
     const int64_t depth = h->depth, plane = h->rows * h->sum_step;
     for (int64_t row = 0; row < h->rows; row++) {
         const float *top = h->task.left + row * h->call->left_row_step;
         const float *bottom = top + h->bottom * h->call->left_row_step;
         float *sums = h->sums + row * h->sum_step;
+        vector top_squares = vector_zero(), bottom_squares = vector_zero();
         for (int64_t k = 0; k < depth; k += VECTOR_LANES) {
             const vector a11 = vector_load_up_to(top + k, depth - k);
             const vector a12 = vector_load_up_to(top + depth + k, depth - k);
@@ -58,11 +61,16 @@ static bool strassen_sum_left(const Halves *h)
             vector_store(sums + plane + k, s2);
             vector_store(sums + 2 * plane + k, a11 - a21);
             vector_store(sums + 3 * plane + k, a12 - s2);
-            squares += vector_fma(a11, a11, a12 * a12) + vector_fma(a21, a21, a22 * a22);
+            top_squares += vector_fma(a11, a11, a12 * a12);
+            bottom_squares += vector_fma(a21, a21, a22 * a22);
         }
+        const float upper = vector_reduce_add(top_squares), lower = vector_reduce_add(bottom_squares);
+        if (!(upper + lower < size_limit * size_limit && upper > lower * least_square_ratio &&
+              lower > upper * least_square_ratio))
+            return false;
     }
     const float weight_size = h->call->right[2 * panel_step(h->call->columns) * h->call->depth];
-    return vector_reduce_add(squares) < size_limit * size_limit && weight_size < size_limit;
+    return weight_size < size_limit;
 }
 
 static void strassen_aim_left(const Halves *h, int left, int64_t k, MatrixBlock *block)

@@ -168,3 +168,11 @@ Test(strassen, does_not_overflow_where_the_plain_product_would_not)
     *trial_element(trial, &trial->request.operands[0], (int64_t[]){50, 0}) = -0x1.8p127f;
     check_halved(trial, 1);
 }
+
+Test(strassen, keeps_a_huge_row_from_swamping_another)
+{
+    Trial *trial = make_product((ProductCase){98, 256, 256, .constant = true}, 1);
+    for (int64_t k = 0; k < 256; k++)
+        *trial_element(trial, &trial->request.operands[0], (int64_t[]){3, k}) *= 1e9f;
+    check_halved(trial, 1);
+}
