@@ -253,7 +253,7 @@ const Scalar *scalar_not(Context *cx, const Scalar *a)
     return scalar_unary(cx, OP_NOT, a);
 }
 
-/* The type that a cast goes through, or DTYPE_COUNT if it is made in one step. */
+/* The next type that a cast goes through, or DTYPE_COUNT if it is made in one step. */
 static DType cast_waypoint(DType to, DType from)
 {
     if ((dtype_is_half(from) && to != DTYPE_FLOAT32) || (dtype_is_half(to) && from != DTYPE_FLOAT32))
@@ -286,8 +286,7 @@ const Scalar *scalar_cast(Context *cx, DType dtype, const Scalar *a)
     if (dtype == DTYPE_INT64 && scalar_as_index(cx, a))
         return scalar_index(cx, scalar_as_index(cx, a));
 
-    DType waypoint = cast_waypoint(dtype, a->dtype);
-    if (waypoint != DTYPE_COUNT)
+    for (DType waypoint; (waypoint = cast_waypoint(dtype, a->dtype)) != DTYPE_COUNT;)
         a = scalar_cast(cx, waypoint, a);
     if (a->kind != SCALAR_CONSTANT)
         return scalar_intern(cx, (Scalar){SCALAR_CAST, dtype, .operand_count = 1, .operands = {a}});
