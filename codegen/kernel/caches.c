@@ -36,7 +36,15 @@ static bool may_load_ahead(Context *cx, const Phase *phase, const Nest *nest)
         if (scalars.at[i]->kind == SCALAR_GUARD || scalars.at[i]->kind == SCALAR_REDUCE)
             return false;
     return phase->kind == PHASE_NESTS && nest_is_rectangular(cx, nest) &&
-           index_estimate(phase_most_steps(cx, phase, nest_loops(cx, nest))) <= STAGED_ELEMENTS;
+           !nest->most_steps->variables->has_axes && index_estimate(nest->most_steps) <= STAGED_ELEMENTS;
+}
+
+static bool stores_to(const Nest *nest, const Buffer *buffer)
+{
+    for (int i = 0; i < nest->stores.count; i++)
+        if (nest->stores.at[i].buffer == buffer)
+            return true;
+    return false;
 }
 
 /* A nest that computes with a transposed load gets a plain transposition ahead of it. */
@@ -51,10 +59,9 @@ static void add_with_tiles(Schedule *s, const Phase *phase, Nest *nest, NestList
     for (int i = 0; i < accesses.count; i++) {
         const Scalar *load = accesses.at[i].load;
         if (!load || load_offset(load)->reads_data || !is_transposed(cx, nest, load) || nest->summed.count ||
-            !may_load_ahead(cx, phase, nest))
+            stores_to(nest, accesses.at[i].buffer) || !may_load_ahead(cx, phase, nest))
             continue;
-        Buffer *tile =
-            schedule_add_buffer(s, BUFFER_PRIVATE, load->dtype, phase_most_steps(cx, phase, nest->axes));
+        Buffer *tile = schedule_add_buffer(s, BUFFER_PRIVATE, load->dtype, nest->most_steps);
         Nest *ahead = nest_create(cx, nest->axes, (Store){tile, axes_offset(cx, nest->axes), load});
         ahead->row = nest->row;
         ahead->lane = nest->lane;

@@ -55,6 +55,7 @@ typedef struct Nest {
     const Index *row;   /* a second axis that spans may cover */
     bool transposes;    /* whether it only copies, from along the row to along the lane */
     AccessList prefetches;
+    const Index *most_steps; /* of its loops in any task, once it is refined */
 } Nest;
 
 typedef LIST(Nest *) NestList;

@@ -198,6 +198,22 @@ static Nest *unroll_short_reductions(Context *cx, Nest *nest)
     return unrolling.done.count ? nest_substitute(&unrolling, nest) : nest;
 }
 
+static void add_pieces(Schedule *s, Phase *phase, Nest *whole)
+{
+    Context *cx = s->cx;
+    NestList pieces = {0};
+    nest_cut_at_conditions(cx, whole, false, &pieces);
+    for (int i = 0; i < pieces.count; i++) {
+        Nest *piece = nest_simplify_axes(cx, unroll_short_reductions(cx, pieces.at[i]));
+        nest_assign_spans(cx, s->target, piece);
+        /* Where the cuts move from task to task, any task may have the largest piece. */
+        IndexList loops = nest_loops(cx, piece);
+        bool is_fixed = phase_most_steps(cx, phase, loops) == axes_count(cx, loops);
+        piece->most_steps = phase_most_steps(cx, phase, is_fixed ? loops : nest_loops(cx, whole));
+        list_push(cx, &phase->nests, piece);
+    }
+}
+
 static void refine(Schedule *s, Phase *phase)
 {
     Context *cx = s->cx;
@@ -211,11 +227,7 @@ static void refine(Schedule *s, Phase *phase)
 
     phase->nests = (NestList){0};
     for (int i = 0; i < streamed.count; i++)
-        nest_cut_at_conditions(cx, streamed.at[i], false, &phase->nests);
-    for (int i = 0; i < phase->nests.count; i++) {
-        phase->nests.at[i] = nest_simplify_axes(cx, unroll_short_reductions(cx, phase->nests.at[i]));
-        nest_assign_spans(cx, s->target, phase->nests.at[i]);
-    }
+        add_pieces(s, phase, streamed.at[i]);
 }
 
 void schedule_refine_nests(Schedule *s)

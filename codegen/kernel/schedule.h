@@ -55,7 +55,7 @@ Buffer *schedule_add_buffer(Schedule *s, BufferKind kind, DType dtype, const Ind
 Phase *phase_of_nest(Context *cx, Nest *nest);
 /* Every buffer that a phase reads or writes. */
 BufferList phase_buffers(Context *cx, const Phase *phase);
-/* The most steps that these axes take in any task. */
+/* The most steps that these axes take in any task, provided that they have not been cut at conditions. */
 const Index *phase_most_steps(Context *cx, const Phase *phase, IndexList axes);
 /* The tensor at this offset in a buffer, as a view over the axes. Its buffer is NULL if the offset is not
  * affine. */
