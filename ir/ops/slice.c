@@ -43,6 +43,8 @@ static Range range_between(Context *cx, Call *call, const Index *size, const Ind
     const Index *high = index_add(cx, size, low);
     const Index *first =
         begin ? resolve_bound(cx, begin, size, low) : index_select(cx, is_backward, high, low);
+    if (begin && attr_bool(cx, call, "start_inside"))
+        first = index_min(cx, index_max(cx, first, zero), high);
     const Index *stop = end ? resolve_bound(cx, end, size, low) : index_select(cx, is_backward, low, high);
     const Index *distance =
         index_select(cx, is_backward, index_sub(cx, first, stop), index_sub(cx, stop, first));
@@ -166,8 +168,9 @@ static void define_split(Context *cx, Call *call)
 
 const OpDef slice_ops[] = {
     ROW("strided_slice", INJECTIVE, 1, define_strided_slice, .flags = OP_SEES_HALF,
-        .attrs = ATTR_SPECS(REQUIRED("begin"), REQUIRED("end"), OPTIONAL("strides"),
-                            DEFAULT_TEXT("slice_mode", "end"), OPTIONAL("axes"))),
+        .attrs =
+            ATTR_SPECS(REQUIRED("begin"), REQUIRED("end"), OPTIONAL("strides"),
+                       DEFAULT_TEXT("slice_mode", "end"), OPTIONAL("axes"), DEFAULT_INT("start_inside", 0))),
     DYNAMIC_ROW("strided_slice", INJECTIVE, 4, .flags = OP_SEES_HALF,
                 .operand_attrs = {NULL, "begin", "end", "strides"}),
     ROW("slice_like", INJECTIVE, 2, define_slice_like, .flags = OP_SEES_HALF,

@@ -46,6 +46,14 @@ class Shapes(ModelTest):
             {"x": floats(2, 3, 5)},
         )
 
+    def test_a_backward_slice_from_before_the_start_takes_the_first_element(self):
+        for size in ("3", "n"):
+            self.agree(
+                f"""g (float[{size}] x) => (float[?] y) <int64[1] a = {{-5}}, int64[1] z = {{-99}},
+                    int64[1] back = {{-2}}> {{ y = Slice(x, a, z, "", back) }}""",
+                {"x": floats(3)},
+            )
+
     def test_arithmetic_on_sizes_leaves_no_dynamic_operator(self):
         text = """g (float[n,m,6] x) => (float[?,?] y)
         <int64 k = {1}, int64[1] axes = {0}, int64[1] rest = {-1}> {

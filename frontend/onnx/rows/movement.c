@@ -83,6 +83,15 @@ static Node *translate_split(Translation *t)
     return t->outputs.at[0];
 }
 
+static bool may_step_back(Translation *t, Node *steps)
+{
+    IndexList known = {0};
+    bool may = !onnx_known_sizes(t, steps, &known);
+    for (int i = 0; i < known.count; i++)
+        may |= known.at[i]->low < 0;
+    return may;
+}
+
 static Node *translate_slice(Translation *t)
 {
     enum { FIRST_WITH_INPUTS = 10 };
@@ -105,7 +114,8 @@ static Node *translate_slice(Translation *t)
     return node_call(
         t->b, "dyn.strided_slice",
         NODES(x, onnx_reshape(t, starts, list), onnx_reshape(t, ends, list), onnx_reshape(t, steps, list)),
-        ATTRS(onnx_list(t, "axes", axes)));
+        may_step_back(t, steps) ? ATTRS(onnx_list(t, "axes", axes), attr_of_int("start_inside", 1))
+                                : ATTRS(onnx_list(t, "axes", axes)));
 }
 
 static Node *translate_tile(Translation *t)
