@@ -22,6 +22,8 @@ subdir('ops')
 
 subdir('passes')
 
+subdir('random')
+
 subdir('relay')
 
 subdir('routines')
