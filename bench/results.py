@@ -51,4 +51,6 @@ def mean(ratios: list[float]) -> float | None:
 
 
 def ratio_text(ratio: float | None) -> str:
-    return "" if ratio is None else f"{ratio:.2f}x" if ratio else "failed"
+    if not ratio:
+        return "" if ratio is None else "failed"
+    return f"{ratio:.2f}x" if ratio >= 0.1 else f"{ratio:.2g}x"
