@@ -15,6 +15,7 @@ typedef struct Order {
 typedef struct Layouts {
     Context *cx;
     Map pinned; /* the values that something other than a kernel uses */
+    Map led;    /* the values that took their order from a leader, even if it is the logical one */
     Map orders; /* of the values that are no longer in their logical order */
 } Layouts;
 
@@ -91,7 +92,8 @@ static bool is_routine(const Stage *stage, RoutineKind kind)
     return stage->routine && stage->routine->kind == kind;
 }
 
-/* The stages whose order is worth keeping: convolutions, attention, reordered inputs, and the maps of those.
+/* The stages whose order is worth keeping: convolutions, attention, inputs that come from those, and the maps
+ * of those.
  */
 static Map find_leaders(const Layouts *l, const Node *call, const Instance *instance)
 {
@@ -99,7 +101,7 @@ static Map find_leaders(const Layouts *l, const Node *call, const Instance *inst
     Map leaders = {0};
     for (int i = 0, first = 0; i < call->inputs.count;
          first += type_tensors(cx, call->inputs.at[i++]->type).count)
-        if (map_get(&l->orders, call->inputs.at[i]))
+        if (map_get(&l->led, call->inputs.at[i]))
             map_put(cx, &leaders, instance->inputs.at[first], call);
     StageList stages = stages_in_order(cx, instance->outputs);
     for (int i = 0; i < stages.count; i++) {
@@ -187,6 +189,8 @@ static void reorder_results(Layouts *l, Node *call)
                         ? natural_order(cx, instance.outputs.at[i], &leaders)
                         : NULL;
         changes |= orders[i] != NULL;
+        if (map_get(&leaders, instance.outputs.at[i]))
+            map_put(cx, &l->led, call, call);
     }
     if (!changes)
         return;
@@ -214,6 +218,8 @@ static bool has_anchor(const Block *function)
 static Node *choose_layout(Builder *b, Node *node, void *state)
 {
     Layouts *l = state;
+    if (node->kind == NODE_FIELD && map_get(&l->led, node->inputs.at[0]))
+        map_put(b->cx, &l->led, node, node);
     if (node->kind == NODE_FIELD && map_get(&l->orders, node->inputs.at[0])) {
         const Order *const *orders = map_get(&l->orders, node->inputs.at[0]);
         node->type = node->inputs.at[0]->type->fields.at[node->field];
@@ -222,12 +228,15 @@ static Node *choose_layout(Builder *b, Node *node, void *state)
     if (node->kind != NODE_PRIMITIVE)
         return NULL;
     bool reads_reordered = false;
-    for (int i = 0; i < node->inputs.count; i++)
+    bool is_led = false;
+    for (int i = 0; i < node->inputs.count; i++) {
         reads_reordered |= map_get(&l->orders, node->inputs.at[i]) != NULL;
+        is_led |= map_get(&l->led, node->inputs.at[i]) != NULL;
+    }
     if (reads_reordered)
         node->blocks[0] = reorder_parameters(l, node);
     bool is_free = !map_get(&l->pinned, node) && node->type->depth <= 1 && !node->introduced.count;
-    if (is_free && (reads_reordered || has_anchor(node->blocks[0])))
+    if (is_free && !node->blocks[0]->reshape_only && (is_led || has_anchor(node->blocks[0])))
         reorder_results(l, node);
     return NULL;
 }

@@ -50,7 +50,13 @@ static bool product_reads(Context *cx, const Routine *routine, int operand, cons
     if (operand == LEFT && wide && !view_is_contiguous(view, -1) &&
         !index_is(shape_count(cx, view->shape), 0))
         return false;
-    return batch_fits(cx, view);
+    /* Rows that a copy would join into one matrix may otherwise come one at a time. */
+    const int last = view->shape.rank - 1;
+    const bool is_scattered = right.rank == 2 && last > 1 &&
+                              view->shape.at[last - 1]->low < TASK_LEAST_ROWS &&
+                              !view_merges(cx, view, 0, last);
+    return batch_fits(cx, view) &&
+           !(operand == LEFT && is_scattered && size_guess(right.at[1]) >= TASK_LEAST_COLUMNS);
 }
 
 static bool product_writes(Context *cx, const Routine *routine, const View *view)
