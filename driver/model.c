@@ -88,12 +88,24 @@ void ingot_context_destroy(ingot_context *context)
     free(context);
 }
 
+static ingot_status enter(ingot_context *context, Entry entry, const ingot_tensor *inputs,
+                          ingot_tensor *outputs, ingot_error *error)
+{
+    if (((RunEntry *)context->image->entries[entry])(context->state, inputs, outputs) == 0)
+        return INGOT_OK;
+    return report_from(context->image, context->state, error);
+}
+
 ingot_status ingot_run(ingot_context *context, const ingot_tensor *inputs, ingot_tensor *outputs,
                        ingot_error *error)
 {
-    if (((RunEntry *)context->image->entries[ENTRY_RUN])(context->state, inputs, outputs) == 0)
-        return INGOT_OK;
-    return report_from(context->image, context->state, error);
+    return enter(context, ENTRY_RUN, inputs, outputs, error);
+}
+
+ingot_status ingot_output_shapes(ingot_context *context, const ingot_tensor *inputs, ingot_tensor *outputs,
+                                 ingot_error *error)
+{
+    return enter(context, ENTRY_SHAPES, inputs, outputs, error);
 }
 
 static void release_context(void *context)

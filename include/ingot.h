@@ -217,6 +217,10 @@ void ingot_context_destroy(ingot_context *context);
  * One whose data is NULL is filled in, with memory that the context owns until its next run. */
 ingot_status ingot_run(ingot_context *context, const ingot_tensor *inputs, ingot_tensor *outputs,
                        ingot_error *error);
+/* Describes the outputs that these inputs would give, and reads no data. Each has NULL data, and a shape that
+ * lasts until the context's next run, or is NULL if it depends on data. */
+ingot_status ingot_output_shapes(ingot_context *context, const ingot_tensor *inputs, ingot_tensor *outputs,
+                                 ingot_error *error);
 
 /* ---- Single kernels ---- */
 

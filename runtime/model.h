@@ -156,6 +156,7 @@ Model *model_open_in(const ModelProgram *program, void *memory, size_t size, con
 size_t model_measure_context(const ModelProgram *program, int64_t *slots, int threads);
 size_t model_measure_workspace(const ModelProgram *program, int64_t *slots);
 int model_invoke(Model *model, const ModelTensor *inputs, ModelTensor *outputs);
+int model_predict_shapes(Model *model, const ModelTensor *inputs, ModelTensor *outputs);
 /* One pointer for each port: to dense elements, or for a late output to a ModelTensor. */
 int model_invoke_plain(Model *model, void *const *pointers, const int64_t *sizes);
 const char *model_message(const ModelProgram *program, const Model *model);

@@ -159,13 +159,13 @@ static inline int run_bound(Model *model)
     return program->run(model);
 }
 
-static void lend_output(Model *model, int number, ModelTensor *tensor)
+static void describe_output(Model *model, int number, ModelTensor *tensor, void *data)
 {
     const ModelPort *port = &model->program->ports[number];
     int64_t *shape = model->lent_shapes + (size_t)(number - model->program->input_count) * MODEL_RANK_LIMIT;
     for (int axis = 0; axis < port->rank; axis++)
         shape[axis] = model_port_size(model, port, axis);
-    *tensor = (ModelTensor){.data = model->buffers[number].owned,
+    *tensor = (ModelTensor){.data = data,
                             .device_type = MODEL_CPU,
                             .ndim = port->rank,
                             .code = port->code,
@@ -183,7 +183,7 @@ static int deliver_output(Model *model, int number, ModelTensor *tensor, int sta
     if (buffer->is_lent && status)
         tensor->data = NULL;
     else if (buffer->is_lent)
-        lend_output(model, number, tensor);
+        describe_output(model, number, tensor, buffer->owned);
     if (buffer->is_lent || status)
         return status;
     if (port->is_late && check_output(model, number, tensor))
@@ -196,7 +196,8 @@ static int deliver_output(Model *model, int number, ModelTensor *tensor, int sta
     return MODEL_OK;
 }
 
-int model_invoke(Model *model, const ModelTensor *inputs, ModelTensor *outputs)
+/* Checks the inputs, and makes room for their sizes. */
+static inline int accept_inputs(Model *model, const ModelTensor *inputs, const ModelTensor *outputs)
 {
     if (!model)
         return MODEL_BAD_TENSOR;
@@ -210,8 +211,28 @@ int model_invoke(Model *model, const ModelTensor *inputs, ModelTensor *outputs)
 
     for (int i = 0; i < input_count && !status; i++)
         status = check_tensor(model, i, &inputs[i], &known_slots);
-    if (!status && !model->is_sized)
-        status = model_prepare(model);
+    return status || model->is_sized ? status : model_prepare(model);
+}
+
+int model_predict_shapes(Model *model, const ModelTensor *inputs, ModelTensor *outputs)
+{
+    int status = accept_inputs(model, inputs, outputs);
+    for (int i = 0; !status && i < model->program->output_count; i++) {
+        int number = model->program->input_count + i;
+        describe_output(model, number, &outputs[i], NULL);
+        if (model->program->ports[number].is_late)
+            outputs[i].shape = NULL;
+    }
+    return status;
+}
+
+int model_invoke(Model *model, const ModelTensor *inputs, ModelTensor *outputs)
+{
+    int status = accept_inputs(model, inputs, outputs);
+    if (status)
+        return status;
+    int input_count = model->program->input_count;
+    int output_count = model->program->output_count;
     for (int i = 0; i < output_count && !status; i++)
         status = bind_output(model, input_count + i, &outputs[i]);
     for (int i = 0; i < input_count && !status; i++)

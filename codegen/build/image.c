@@ -1,10 +1,14 @@
 /* The memory and the entry points of a loaded model. */
 #include "codegen/build/image.h"
 
+#include "ir/support/file.h"
+#include "ir/support/writer.h"
+
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 /* Clearing a huge page costs about as much as faulting in a quarter of it in small ones. */
 enum { HUGE_PAGE = 1 << 21, LEAST_FOR_HUGE_PAGES = HUGE_PAGE / 4 };
@@ -63,15 +67,36 @@ void **image_create(Context *cx)
 
 const char *entry_name(Context *cx, const char *model, Entry entry)
 {
-    static const char *const suffixes[ENTRY_COUNT] = {"create",    "run",     "error",
+    static const char *const suffixes[ENTRY_COUNT] = {"create",    "run",     "shapes", "error",
                                                       "signature", "destroy", "kernels"};
     return arena_format(cx, "%s_%s", model, suffixes[entry]);
+}
+
+/* dlopen answers a path that it knows with the library that it has, even if the file has since been replaced.
+ * So the path is then spelled in a way that is this file's own: with its inode's bits as "./" and "/". */
+static const char *unambiguous_path(Context *cx, const char *path)
+{
+    struct stat status;
+    void *known = dlopen(path, RTLD_NOW | RTLD_NOLOAD);
+    if (!known)
+        return path;
+    dlclose(known);
+    if (stat(path, &status))
+        fail_on_file(cx, path, "load");
+    const char *file = basename(path);
+    Writer w = {.cx = cx};
+    writer_bytes(&w, path, (size_t)(file - path));
+    for (ino_t bits = status.st_ino; bits; bits /= 2)
+        writer_add(&w, "%s", bits % 2 ? "./" : "/");
+    writer_add(&w, "%s", file);
+    return writer_text(&w);
 }
 
 void image_load(Context *cx, Image *image, const char *path, const char *model)
 {
     /* A path with no slash would be looked for among the system's libraries. */
-    image->library = dlopen(strchr(path, '/') ? path : arena_format(cx, "./%s", path), RTLD_NOW | RTLD_LOCAL);
+    const char *located = strchr(path, '/') ? path : arena_format(cx, "./%s", path);
+    image->library = dlopen(unambiguous_path(cx, located), RTLD_NOW | RTLD_LOCAL);
     if (!image->library)
         fail(cx, "%s", dlerror());
     for (Entry entry = 0; entry < ENTRY_COUNT; entry++) {

@@ -7,6 +7,7 @@
 typedef enum Entry {
     ENTRY_CREATE,
     ENTRY_RUN,
+    ENTRY_SHAPES,
     ENTRY_ERROR,
     ENTRY_SIGNATURE,
     ENTRY_DESTROY,

@@ -258,6 +258,8 @@ void print_exports(Printer *p, Writer *w)
                  "return model_open(&model_program, 0, parallel);");
     print_export(p, w, "int ", "run", "Model *model, const ModelTensor *inputs, ModelTensor *outputs", NULL,
                  "return model_invoke(model, inputs, outputs);");
+    print_export(p, w, "int ", "shapes", "Model *model, const ModelTensor *inputs, ModelTensor *outputs",
+                 NULL, "return model_predict_shapes(model, inputs, outputs);");
     print_typed_call(p, w);
     print_export(p, w, "const char *", "error", "const Model *model", NULL,
                  "return model_message(&model_program, model);");

@@ -78,6 +78,42 @@ Test(library, loads_two_builds_of_one_name, .init = scratch_enter, .fini = scrat
     cr_expect_not_null(strstr(error.message, "no model named second"));
 }
 
+Test(library, loads_a_file_that_has_replaced_a_loaded_one, .init = scratch_enter, .fini = scratch_leave)
+{
+    const char *texts[] = {"def @main(%x: Tensor[(n), float32]) { %x * 3f }", doubler};
+    ingot_model *models[4];
+    for (int i = 0; i < 4; i++) {
+        ingot_module *module = module_of(texts[i % 2]);
+        cr_assert_eq(ingot_write(module, &(ingot_options){.separate_weights = true}, "net.so", NULL),
+                     INGOT_OK);
+        ingot_module_destroy(module);
+        cr_assert_eq(ingot_load("net.so", NULL, &models[i], NULL), INGOT_OK);
+        cr_expect_eq(doubles(models[i]), i % 2);
+    }
+    for (int i = 0; i < 4; i++)
+        ingot_model_destroy(models[i]);
+}
+
+Test(library, gives_the_shapes_of_outputs_before_a_run)
+{
+    ingot_module *module =
+        module_of("def @main(%x: Tensor[(n), float32]) { (concatenate((%x, %x)), argwhere(%x)) }");
+    ingot_model *model;
+    ingot_context *context;
+    cr_assert(!ingot_jit(module, NULL, &model, NULL) && !ingot_context_create(model, 1, &context, NULL));
+    ingot_tensor input = F32(SHAPE(3), 0, 0, 0);
+    input.data = NULL;
+    ingot_tensor outputs[2];
+    cr_assert_eq(ingot_output_shapes(context, &input, outputs, NULL), INGOT_OK);
+    cr_expect(!outputs[0].data && outputs[0].ndim == 1 && outputs[0].shape[0] == 6);
+    cr_expect(!outputs[1].shape && outputs[1].ndim == 2 && outputs[1].dtype.code == INGOT_INT);
+    input.ndim = 0;
+    cr_expect_eq(ingot_output_shapes(context, &input, outputs, NULL), INGOT_ERROR_MODEL);
+    ingot_context_destroy(context);
+    ingot_model_destroy(model);
+    ingot_module_destroy(module);
+}
+
 static void *compile_repeatedly(void *module)
 {
     for (int i = 0; i < 20; i++)
@@ -100,18 +136,29 @@ Test(library, threads_share_a_module)
     ingot_module_destroy(module);
 }
 
-/* malloc's own caches fill slowly, but the smallest leak would be 32 bytes a cycle. */
+static long mapped_pages(void)
+{
+    return strtol(shell("cat /proc/$PPID/statm").text, NULL, 10);
+}
+
+/* malloc's own caches fill slowly, but the smallest leak would be 32 bytes or a page in each cycle. */
 Test(library, cycles_hold_memory_steady)
 {
     size_t settled = 0;
-    for (int i = 0; i < 1200; i++) {
+    __attribute__((unused)) long mapped = 0;
+    for (int i = 0; i < 10000; i++) {
         ingot_module *module = module_of(doubler);
         cr_assert(compiles_and_doubles(module));
         ingot_module_destroy(module);
-        if (i == 600)
+        if (i == 1000) {
             settled = mallinfo2().uordblks;
+            mapped = mapped_pages();
+        }
     }
-    cr_expect_lt(mallinfo2().uordblks, settled + (size_t)600 * 32);
+    cr_expect_lt(mallinfo2().uordblks, settled + (size_t)9000 * 8);
+#ifndef __SANITIZE_ADDRESS__ /* which holds freed memory back */
+    cr_expect_lt(mapped_pages(), mapped + 1000);
+#endif
 }
 
 Test(library, calls_one_kernel_by_its_signature)
