@@ -30,13 +30,19 @@ libingot = shared_library('ingot', link_whole: core, dependencies: dependencies,
   link_depends: 'driver/ingot.map', version: meson.project_version(), soversion: 0, install: true)
 
 # The command holds its own copy of the library, so that it starts quickly and can be moved alone.
-command = executable('ingot', command_sources, dependencies: core_dependency, install: true)
+command = executable('ingot', command_sources, dependencies: core_dependency, install: true,
+  install_tag: 'command')
 
 install_headers('include/ingot.h')
 install_man('docs/ingot.1')
 install_data('LICENSE', install_dir: get_option('datadir') / 'doc/ingot')
 import('pkgconfig').generate(name: 'ingot', description: 'A compiler for tensor programs in Relay text and ONNX',
   libraries: ['-L${libdir}', '-lingot'])
+
+has_python = get_option('wheel') or get_option('python') != ''
+if has_python
+  subdir('python/ingot')
+endif
 
 criterion = dependency('criterion', required: get_option('tests'))
 if criterion.found()

@@ -27,7 +27,7 @@ need_packages() {
 # Puts a Python with the packages of scripts/requirements.txt first on the PATH.
 need_python() {
     if ! cmp -s scripts/requirements.txt $venv/requirements.txt; then
-        need_packages python3-venv
+        need_packages python3-venv python3-dev
         echo "Installing with pip into $venv: $(xargs <scripts/requirements.txt)"
         python3 -m venv $venv
         $venv/bin/pip install --quiet --disable-pip-version-check -r scripts/requirements.txt
@@ -39,4 +39,12 @@ need_python() {
 # configure FOLDER [OPTION]...
 configure() {
     [[ -f $1/build.ninja ]] || meson setup "$@"
+}
+
+# Configures build/ with the Python package, for the Python of need_python.
+configure_with_python() {
+    need_python
+    local option=-Dpython=$PWD/$venv/bin/python3
+    configure build "$option" "$@"
+    [[ -d build/python ]] || meson setup --reconfigure build "$option"
 }

@@ -24,6 +24,10 @@ subdir('passes')
 
 subdir('random')
 
+if has_python
+  subdir('python')
+endif
+
 subdir('relay')
 
 subdir('routines')
