@@ -129,6 +129,13 @@ VECTOR_INLINE vector normal_tail(vector x)
     return vector_piecewise(x, 0.171875f, terms);
 }
 
+VECTOR_INLINE vector vector_gelu(vector x)
+{
+    vector size = vector_abs(x);
+    size = vector_keep(ivector_less((ivector)size, (ivector)vector_broadcast(MATH_GELU_LIMIT)), size);
+    return vector_fnma(size, normal_tail(size), vector_raise_to(x, -0.0f));
+}
+
 #else
 
 /* 1 - 2^(x slope), where 2^(n + f) - 1 = 2^n f quotient + (2^n - 1) stays accurate near zero. */
@@ -145,15 +152,18 @@ VECTOR_INLINE vector erf_of_size(vector x)
     return vector_fnma(scale * f, VECTOR_POLYNOMIAL(f, quotient_series), 1 - scale);
 }
 
-/* The probability that a standard normal variable exceeds x, as 2^(x slope - 1). */
-VECTOR_INLINE vector normal_tail(vector x)
+/* The normal distribution less one half is a ratio of polynomials. That is too rough for erf near 1, but here
+ * its error is halved. */
+VECTOR_INLINE vector vector_gelu(vector x)
 {
-    static const float slope_series[] = {-0x1.26aefap0f,   -0x1.d632a2p-2f,  -0x1.af2036p-5f, 0x1.df432ap-8f,
-                                         -0x1.8a112ep-12f, -0x1.1847bap-14f, 0x1.4af26cp-17f};
-    const vector rounder = vector_broadcast(VECTOR_ROUNDER - 1);
-    vector slope = VECTOR_PAIRED_POLYNOMIAL(x, slope_series), biased = vector_fma(x, slope, rounder);
-    vector power = binary_exponential_near_zero(vector_fma(x, slope, rounder - biased));
-    return (vector)((uvector)power + (uvector)vector_to_exponent(biased));
+    static const float above[] = {0x1.988452p-2f,  0x1.1449b6p-5f,  0x1.31cba8p-8f,
+                                  0x1.5e4f42p-13f, 0x1.a65862p-18f, 0x1.839514p-26f};
+    static const float below[] = {0x1p0f,         0x1.013c3ap-2f,  0x1.d400aep-6f,
+                                  0x1.eb712p-10f, 0x1.317544p-14f, 0x1.3ecc04p-20f};
+    x = vector_raise_to(x, -2 * MATH_GELU_LIMIT);
+    vector square = vector_limit_to(x * x, MATH_GELU_LIMIT * MATH_GELU_LIMIT);
+    vector share = x * VECTOR_POLYNOMIAL(square, above) / VECTOR_POLYNOMIAL(square, below);
+    return x * (vector_limit_to(vector_raise_to(share, -0.5f), 0.5f) + 0.5f);
 }
 
 #endif
@@ -161,13 +171,6 @@ VECTOR_INLINE vector normal_tail(vector x)
 VECTOR_INLINE vector vector_erf(vector x)
 {
     return vector_with_sign(erf_of_size(vector_limit_to(vector_abs(x), MATH_ERF_LIMIT)), x);
-}
-
-VECTOR_INLINE vector vector_gelu(vector x)
-{
-    vector size = vector_abs(x);
-    size = vector_keep(ivector_less((ivector)size, (ivector)vector_broadcast(MATH_GELU_LIMIT)), size);
-    return vector_fnma(size, normal_tail(size), vector_raise_to(x, -0.0f));
 }
 
 #endif

@@ -96,6 +96,23 @@ VECTOR_INLINE void recurrent_feedback(RecurrentTile tile, const RecurrentStep *s
         sums[(i / size - 1) / 2 * size + i % size] += sums[i];
 }
 
+/* Each step waits for the activations of the last, so these trade accuracy for a short chain of operations:
+ * they are within 4e-7. The first is a ratio of polynomials. */
+VECTOR_INLINE vector gate_tanh(vector x)
+{
+    static const float above[] = {1, 0x1.12042ep-3f, 0x1.c9f7ccp-9f, 0x1.59543cp-16f, 0x1.c9a09p-27f};
+    static const float below[] = {1, 0x1.de576p-2f, 0x1.a7dee2p-6f, 0x1.584124p-12f, 0x1.a0b65p-21f};
+    vector square = vector_limit_to(x * x, 81);
+    vector ratio = x * VECTOR_POLYNOMIAL(square, above) / VECTOR_POLYNOMIAL(square, below);
+    return vector_limit_to(vector_raise_to(ratio, -1), 1);
+}
+
+VECTOR_INLINE vector gate_sigmoid(vector x)
+{
+    const vector half = vector_broadcast(0.5f);
+    return vector_fma(gate_tanh(x * half), half, half);
+}
+
 VECTOR_INLINE vector gru_blend(vector update, vector previous, vector candidate)
 {
     return vector_fma(update, previous - candidate, candidate);
@@ -117,24 +134,24 @@ VECTOR_INLINE void recurrent_finish(Sweep sweep, const RecurrentStep *step, int6
         gates[gate] = vector_load_up_to(inputs + gate * units, count) + feedback[gate];
 
     if (sweep == SWEEP_TANH) {
-        hidden = vector_tanh(gates[0]);
+        hidden = gate_tanh(gates[0]);
     } else if (sweep == SWEEP_LSTM) {
-        vector kept = vector_sigmoid(gates[2]) * vector_load_up_to(previous + units, count);
-        vector cell = vector_fma(vector_sigmoid(gates[0]), vector_tanh(gates[3]), kept);
-        hidden = vector_sigmoid(gates[1]) * vector_tanh(cell);
+        vector kept = gate_sigmoid(gates[2]) * vector_load_up_to(previous + units, count);
+        vector cell = vector_fma(gate_sigmoid(gates[0]), gate_tanh(gates[3]), kept);
+        hidden = gate_sigmoid(gates[1]) * gate_tanh(cell);
         vector_store_up_to(next + units, cell, count);
     } else if (sweep == SWEEP_GRU_RESET_LAST) {
         vector bias = call->reset_bias ? vector_load_up_to(call->reset_bias + unit, count) : vector_zero();
-        vector sum = vector_fma(vector_sigmoid(gates[1]), feedback[2] + bias,
+        vector sum = vector_fma(gate_sigmoid(gates[1]), feedback[2] + bias,
                                 vector_load_up_to(inputs + 2 * units, count));
-        hidden = gru_blend(vector_sigmoid(gates[0]), vector_load_up_to(previous, count), vector_tanh(sum));
+        hidden = gru_blend(gate_sigmoid(gates[0]), vector_load_up_to(previous, count), gate_tanh(sum));
     } else if (sweep == SWEEP_GRU_GATES) {
         vector_store_up_to(step->reset + row * units + unit,
-                           vector_sigmoid(gates[1]) * vector_load_up_to(previous, count), count);
-        hidden = vector_sigmoid(gates[0]); /* the update gate waits in the result for the second sweep */
+                           gate_sigmoid(gates[1]) * vector_load_up_to(previous, count), count);
+        hidden = gate_sigmoid(gates[0]); /* the update gate waits in the result for the second sweep */
     } else {
         hidden = gru_blend(vector_load_up_to(next, count), vector_load_up_to(previous, count),
-                           vector_tanh(gates[0]));
+                           gate_tanh(gates[0]));
     }
     vector_store_up_to(next, hidden, count);
 }
