@@ -22,16 +22,24 @@ static int64_t multiply_checked(Context *cx, int64_t a, int64_t b)
     return product;
 }
 
-const Product *product_intern(Context *cx, const Atom *const *atoms, int count)
+static const Product *product_create(Context *cx, const Atom *const *atoms, int count)
 {
-    size_t size = (size_t)count * sizeof(Atom *);
-    Product *product = map_get_bytes(&interned(cx)->products, atoms, size);
-    if (product)
-        return product;
-    product = arena_allocate(cx, 1, sizeof(Product) + size);
+    Product *product = arena_allocate(cx, 1, sizeof(Product) + (size_t)count * sizeof(Atom *));
     product->count = count;
     for (int i = 0; i < count; i++)
         product->at[i] = atoms[i];
+    return product;
+}
+
+const Product *product_intern(Context *cx, const Atom *const *atoms, int count)
+{
+    if (count == 1)
+        return atoms[0]->alone->terms[0].product;
+    size_t size = (size_t)count * sizeof(Atom *);
+    const Product *product = map_get_bytes(&interned(cx)->products, atoms, size);
+    if (product)
+        return product;
+    product = product_create(cx, atoms, count);
     map_put_bytes(cx, &interned(cx)->products, product->at, size, product);
     return product;
 }
@@ -78,19 +86,32 @@ static void summarise(Context *cx, Index *index)
 }
 
 /* terms[0] holds the constant as its factor, and count sorted terms follow it. */
-static const Index *intern(Context *cx, const Term *terms, int count)
+static const Index *index_create(Context *cx, const Term *terms, int count)
 {
-    size_t size = (size_t)(count + 1) * sizeof(Term);
-    Index *index = map_get_bytes(&interned(cx)->indices, terms, size);
-    if (index)
-        return index;
     if (count > TERM_LIMIT)
         fail(cx, "a size is a sum of more than %d others", TERM_LIMIT);
-    const Term *kept = arena_copy(cx, terms, size);
-    index = NEW(cx, Index);
+    const Term *kept = arena_copy(cx, terms, (size_t)(count + 1) * sizeof(Term));
+    Index *index = NEW(cx, Index);
     *index = (Index){.id = ++cx->next_id, .constant = kept->factor, .term_count = count, .terms = kept + 1};
     summarise(cx, index);
-    map_put_bytes(cx, &interned(cx)->indices, kept, size, index);
+    return index;
+}
+
+static const Index *intern(Context *cx, const Term *terms, int count)
+{
+    int64_t constant = terms[0].factor;
+    if (count == 1 && constant == 0 && terms[1].factor == 1 && terms[1].product->count == 1)
+        return terms[1].product->at[0]->alone;
+    if (count == 0 && constant >= 0 && constant < SMALL_CONSTANTS) {
+        const Index **small = &interned(cx)->small_constants[constant];
+        return *small ? *small : (*small = index_create(cx, terms, 0));
+    }
+    size_t size = (size_t)(count + 1) * sizeof(Term);
+    const Index *index = map_get_bytes(&interned(cx)->indices, terms, size);
+    if (index)
+        return index;
+    index = index_create(cx, terms, count);
+    map_put_bytes(cx, &interned(cx)->indices, index->terms - 1, size, index);
     return index;
 }
 
@@ -119,7 +140,7 @@ static Atom *atom_create(Context *cx, Atom fields)
     }
     if (!atom->variables || (atom->kind == ATOM_BROADCAST && !atom->reads_data && !atom->variables->has_axes))
         atom->variables = variables_of(cx, atom);
-    atom->alone = index_of_term(cx, (Term){1, product_intern(cx, (const Atom *[]){atom}, 1)});
+    atom->alone = index_create(cx, (Term[]){{0}, {1, product_create(cx, (const Atom *[]){atom}, 1)}}, 1);
     return atom;
 }
 

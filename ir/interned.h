@@ -4,7 +4,12 @@
 
 #include "ir/scalar.h"
 
+enum { SMALL_CONSTANTS = 128 };
+
+/* A lone atom's index, product and set of variables are reached through the atom, and are in no map. */
 typedef struct Interned {
+    const Index *small_constants[SMALL_CONSTANTS];
+    const Variables *no_variables;
     Map variables, atoms, products, indices, positions, scalars;
     Map operators;
 } Interned;

@@ -33,6 +33,7 @@ sources += files(
   'support/json.c',
   'support/list.c',
   'support/map.c',
+  'support/pages.c',
   'support/writer.c',
 )
 subdir('ops')

@@ -5,30 +5,41 @@
 
 enum { USUAL_SET = 32 };
 
-static const Variables *intern(Context *cx, const Atom *const *atoms, int count)
+static const Variables *create(Context *cx, const Atom *const *atoms, int count)
 {
-    size_t size = (size_t)count * sizeof(Atom *);
-    Variables *set = map_get_bytes(&interned(cx)->variables, atoms, size);
-    if (set)
-        return set;
-    set = arena_allocate(cx, 1, sizeof(Variables) + size);
+    Variables *set = arena_allocate(cx, 1, sizeof(Variables) + (size_t)count * sizeof(Atom *));
     set->count = count;
     for (int i = 0; i < count; i++) {
         set->at[i] = atoms[i];
         set->has_axes |= atoms[i]->kind == ATOM_AXIS;
     }
-    map_put_bytes(cx, &interned(cx)->variables, set->at, size, set);
     return set;
 }
 
 const Variables *variables_none(Context *cx)
 {
-    return intern(cx, NULL, 0);
+    if (!interned(cx)->no_variables)
+        interned(cx)->no_variables = create(cx, NULL, 0);
+    return interned(cx)->no_variables;
 }
 
+/* The first call for a variable comes as it is made, and the variable keeps the result. */
 const Variables *variables_of(Context *cx, const Atom *variable)
 {
-    return intern(cx, &variable, 1);
+    return variable->alone ? variable->variables : create(cx, &variable, 1);
+}
+
+static const Variables *intern(Context *cx, const Atom *const *atoms, int count)
+{
+    if (count < 2)
+        return count ? variables_of(cx, atoms[0]) : variables_none(cx);
+    size_t size = (size_t)count * sizeof(Atom *);
+    const Variables *set = map_get_bytes(&interned(cx)->variables, atoms, size);
+    if (set)
+        return set;
+    set = create(cx, atoms, count);
+    map_put_bytes(cx, &interned(cx)->variables, set->at, size, set);
+    return set;
 }
 
 const Variables *variables_union(Context *cx, const Variables *a, const Variables *b)
@@ -46,7 +57,7 @@ const Variables *variables_union(Context *cx, const Variables *a, const Variable
         merged[count] = from_a ? a->at[i++] : b->at[j];
         j += j < b->count && b->at[j] == merged[count];
     }
-    return intern(cx, merged, count);
+    return count == a->count ? a : count == b->count ? b : intern(cx, merged, count);
 }
 
 const Variables *variables_without(Context *cx, const Variables *set, const Atom *variable)

@@ -3,6 +3,7 @@
 #define CODEGEN_BUILD_IMAGE_H
 
 #include "ir/support/context.h"
+#include "ir/support/pages.h"
 
 typedef enum Entry {
     ENTRY_CREATE,
@@ -14,11 +15,6 @@ typedef enum Entry {
     ENTRY_KERNELS, /* only in code built for ingot_kernel_call */
     ENTRY_COUNT
 } Entry;
-
-typedef struct Pages {
-    char *at;
-    size_t size;
-} Pages;
 
 /* It does not live in an arena, so that it can outlast the compilation. */
 typedef struct Image {
@@ -35,9 +31,5 @@ void image_destroy(Image *image);
 const char *entry_name(Context *cx, const char *model, Entry entry);
 /* Fills in the library and the entries. */
 void image_load(Context *cx, Image *image, const char *path, const char *model);
-
-/* Zeroed and writable, on huge pages where the size makes that pay. at is NULL when out of memory. */
-Pages pages_map(size_t size);
-void pages_unmap(Pages pages);
 
 #endif

@@ -1,21 +1,27 @@
 /* The arena, deferred releases and the jump that a failure takes. */
 #include "ir/support/context.h"
 
+#include "ir/support/pages.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK_SIZE = 1 << 17, LINE_SIZE = 64, WORD_SIZE = 8, EXCERPT_REACH = 60 };
+/* Faults on small pages would take a third of a compilation's time, so all but the smallest use huge ones. */
+enum { CHUNK_SIZE = 1 << 17, SMALL_CHUNK_LIMIT = 6 };
+enum { LINE_SIZE = 64, WORD_SIZE = 8, EXCERPT_REACH = 60 };
 
 /* Under AddressSanitizer each block is an allocation of its own, so that overruns show. */
 #ifdef __SANITIZE_ADDRESS__
-#define LARGEST_SHARED_BLOCK 0
+#define SHARES_CHUNKS false
 #else
-#define LARGEST_SHARED_BLOCK (CHUNK_SIZE / 8)
+#define SHARES_CHUNKS true
 #endif
 
 typedef struct Chunk {
     struct Chunk *next;
+    int number;
+    Pages pages; /* none if it is from the heap */
 } Chunk;
 
 struct Deferred {
@@ -37,7 +43,10 @@ void context_destroy(Context *cx)
         context_release(&deferred->resource);
     while (cx->chunks) {
         Chunk *next = cx->chunks->next;
-        free(cx->chunks);
+        if (cx->chunks->pages.at)
+            pages_unmap(cx->chunks->pages);
+        else
+            free(cx->chunks);
         cx->chunks = next;
     }
     free(cx);
@@ -80,12 +89,16 @@ static char *align_up(char *address, size_t alignment)
     return address + (-(uintptr_t)address & (alignment - 1));
 }
 
+enum { CHUNK_OVERHEAD = sizeof(Chunk) + LINE_SIZE };
+
 static char *add_chunk(Context *cx, size_t size)
 {
-    Chunk *chunk = calloc(1, sizeof(Chunk) + LINE_SIZE + size);
+    bool is_mapped = SHARES_CHUNKS && CHUNK_OVERHEAD + size >= HUGE_PAGE;
+    Pages pages = is_mapped ? pages_map(CHUNK_OVERHEAD + size) : (Pages){0};
+    Chunk *chunk = is_mapped ? (Chunk *)pages.at : calloc(1, CHUNK_OVERHEAD + size);
     if (!chunk)
         fail(cx, "out of memory for %zu bytes", size);
-    chunk->next = cx->chunks;
+    *chunk = (Chunk){cx->chunks, cx->chunks ? cx->chunks->number + 1 : 1, pages};
     cx->chunks = chunk;
     return align_up((char *)(chunk + 1), LINE_SIZE);
 }
@@ -95,11 +108,13 @@ void *arena_allocate(Context *cx, size_t count, size_t size)
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
         fail(cx, "out of memory for %zu items of %zu bytes", count, size);
-    if (bytes >= LARGEST_SHARED_BLOCK + (size_t)1)
-        return add_chunk(cx, bytes);
     if (!cx->unused || (size_t)(cx->unused_end - cx->unused) < bytes + LINE_SIZE) {
-        cx->unused = add_chunk(cx, CHUNK_SIZE);
-        cx->unused_end = cx->unused + CHUNK_SIZE;
+        bool is_small = !cx->chunks || cx->chunks->number < SMALL_CHUNK_LIMIT;
+        size_t chunk_size = is_small ? CHUNK_SIZE : HUGE_PAGE - CHUNK_OVERHEAD;
+        if (!SHARES_CHUNKS || bytes > chunk_size / 4)
+            return add_chunk(cx, bytes);
+        cx->unused = add_chunk(cx, chunk_size);
+        cx->unused_end = cx->unused + chunk_size;
     }
     char *block = align_up(cx->unused, bytes >= LINE_SIZE ? LINE_SIZE : WORD_SIZE);
     cx->unused = block + bytes;
