@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-static void say_bytes(Model *model, const char *text, size_t size)
+/* Inlined at every word, it would more than double this file's share of each model. */
+static __attribute__((noinline)) void say_bytes(Model *model, const char *text, size_t size)
 {
     size_t length = strlen(model->message);
     size_t room = MODEL_MESSAGE_SIZE - 1 - length;

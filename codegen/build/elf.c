@@ -5,6 +5,8 @@
  * there for two more headers, so the layout stays one that strip and the linkers accept. */
 #include "codegen/build/elf.h"
 
+#include "codegen/build/elf_names.h"
+
 #include <elf.h>
 #include <string.h>
 
@@ -172,36 +174,36 @@ static void add_weights_section(const Elf *elf, size_t offset, size_t size)
 }
 
 /* libtcc ignores errors in writing. */
-static size_t size_before_weights(Context *cx, Bytes linked)
+static void require_whole(Context *cx, Bytes linked)
 {
     Elf64_Ehdr header = {0};
-    Elf64_Shdr names;
     if (linked.size >= sizeof header)
         memcpy(&header, linked.at, sizeof header);
-    if (!header.e_shnum || header.e_shoff + header.e_shnum * sizeof names != linked.size)
+    if (!header.e_shnum || header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr) != linked.size)
         fail(cx, "out of memory while linking");
-    memcpy(&names, linked.at + header.e_shoff + header.e_shstrndx * sizeof names, sizeof names);
-    size_t end = round_up(header.e_shoff, _Alignof(Elf64_Shdr)) + (header.e_shnum + 1U) * sizeof names;
-    return round_up(end + names.sh_size + sizeof weights_section_name, WEIGHTS_ALIGNMENT);
 }
 
-/* libtcc aligns them only to 4. */
-static Elf64_Shdr *align_section_headers(const Elf *elf)
+static size_t size_before_weights(Bytes linked)
 {
-    const char *before = elf->bytes + elf->header->e_shoff;
-    elf->header->e_shoff = round_up(elf->header->e_shoff, _Alignof(Elf64_Shdr));
-    return memmove(elf->bytes + elf->header->e_shoff, before, elf->header->e_shnum * sizeof(Elf64_Shdr));
+    Elf64_Ehdr header;
+    Elf64_Shdr names;
+    memcpy(&header, linked.at, sizeof header);
+    memcpy(&names, linked.at + header.e_shoff + header.e_shstrndx * sizeof names, sizeof names);
+    return round_up(linked.size + sizeof names + names.sh_size + sizeof weights_section_name,
+                    WEIGHTS_ALIGNMENT);
 }
 
 Bytes elf_finish(Context *cx, Bytes linked, const char *model, size_t weights_size)
 {
+    require_whole(cx, linked);
+    linked = elf_keep_function_names(cx, linked);
     /* With no weights, padding keeps the segment from being empty. */
-    size_t offset = size_before_weights(cx, linked);
+    size_t offset = size_before_weights(linked);
     size_t size = offset + (weights_size ? 0 : WEIGHTS_ALIGNMENT);
     Elf elf = {.cx = cx, .bytes = memcpy(arena_allocate(cx, size, 1), linked.at, linked.size)};
     elf.header = (Elf64_Ehdr *)elf.bytes;
     elf.segments = (Elf64_Phdr *)(elf.bytes + elf.header->e_phoff);
-    elf.sections = align_section_headers(&elf);
+    elf.sections = (Elf64_Shdr *)(elf.bytes + elf.header->e_shoff);
     elf.symbol_table = section_of_type(&elf, SHT_DYNSYM);
     elf.names = contents(&elf, &elf.sections[elf.symbol_table->sh_link]);
     elf.weights = round_up(end_of_memory(&elf), PAGE) + offset % PAGE;

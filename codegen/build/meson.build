@@ -17,6 +17,7 @@ dependencies += dependency('dl')
 sources += files(
   'cc.c',
   'elf.c',
+  'elf_names.c',
   'embedded.c',
   'image.c',
   'source.c',

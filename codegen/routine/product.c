@@ -261,7 +261,8 @@ static RoutineCall product_choose(Context *cx, const RoutineRequest *request)
     spread_tasks(&plan);
     consider_halving(left, &plan);
 
-    RoutineCall call = {.structure = "MatrixProduct", .function = "product"};
+    const bool is_row = packs && plan.axis_count == 1 && index_is(plan.axes[0].count, 1);
+    RoutineCall call = {.structure = "MatrixProduct", .function = is_row ? "row_product" : "product"};
     CallBuilder b = {cx, &call};
     if (plan.halves) {
         call = (RoutineCall){.structure = "Strassen", .function = "strassen"};

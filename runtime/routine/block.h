@@ -32,6 +32,8 @@ typedef struct MatrixBlock {
 /* Outer products in a tile of registers. right is a panel whose rows are right_step apart, and has at most
  * TILE_WIDTH_LIMIT vectors of columns. */
 void block_multiply_tiles(const MatrixBlock *block);
+/* The same, one row at a time. */
+void block_multiply_rows(const MatrixBlock *block);
 
 /* Inner products, for few columns or few rows. Both operands are contiguous along the depth, and the columns
  * of right are right_step apart. */

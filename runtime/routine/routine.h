@@ -51,6 +51,10 @@ typedef struct MatrixProduct {
 int64_t product_tasks(const MatrixProduct *call);
 Region product_task(const MatrixProduct *call, int64_t number, char *scratch);
 
+/* For one row, no batch and a packed right operand. */
+int64_t row_product_tasks(const MatrixProduct *call);
+Region row_product_task(const MatrixProduct *call, int64_t number, char *scratch);
+
 typedef struct Strassen {
     MatrixProduct plain; /* with METHOD_PACKED_TILES, an even depth and an even number of panels in a task */
     int64_t prepared;

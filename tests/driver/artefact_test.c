@@ -75,6 +75,34 @@ Test(artefact, a_larger_c_file_builds_without_warnings)
     EXPECT_SUCCESS("clang -march=native -fsyntax-only" STRICTLY "convnet.c");
 }
 
+Test(artefact, threads_share_the_weights_without_a_race)
+{
+    scratch_write("net.relay",
+                  "def @main(%x: Tensor[(n, 64), float32]) {\n"
+                  "  %0 = reshape(arange(0f, 4096f, 1f, dtype=\"float32\"), newshape=[64, 64]);\n"
+                  "  nn.softmax(nn.dense(%x, cos(%0)))\n"
+                  "}\n");
+    /* The sanitizer of gcc 12 cannot start where the kernel randomises addresses widely. */
+    EXPECT_SHELL("ingot compile net.relay -o net.c && gcc -O1 -fsanitize=thread -I. " USERS
+                 "many_threads.c net.c -lm && setarch -R ./a.out",
+                 0, "8 threads agree");
+}
+
+Test(artefact, a_perceptron_is_little_larger_than_its_weights)
+{
+    scratch_write("weights.relay",
+                  "def @main(%a: Tensor[(256, 64), float32], %b: Tensor[(128, 256), float32],"
+                  " %c: Tensor[(16, 128), float32]) { (%a, %b, %c) }");
+    scratch_write("net.relay",
+                  "def @main(%x: Tensor[(1, 64), float32], %output_0, %output_1, %output_2) {\n"
+                  "  nn.dense(tanh(nn.dense(nn.relu(nn.dense(%x, %output_0)), %output_1)), %output_2)\n"
+                  "}\n");
+    EXPECT_SUCCESS("ingot run weights.relay --random -o weights.npz");
+    EXPECT_SUCCESS("for flag in '' -O; do ingot compile $flag net.relay --params weights.npz -o net.so &&"
+                   " extra=$(($(wc -c <net.so) - 200 * 1024)) && echo $extra &&"
+                   " test $extra -gt 0 -a $extra -le 65536 || exit 1; done");
+}
+
 Test(artefact, weights_may_lie_beside_the_code)
 {
     EXPECT_SUCCESS("ingot compile --separate-weights net.relay -o net.so");

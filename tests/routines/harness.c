@@ -197,7 +197,8 @@ static Member member_for(const Trial *trial, const char *name)
     if (calls(trial, "winograd"))
         return strstr(name, direct) == name ? find_member(convolution_members, name + strlen(direct))
                                             : find_member(winograd_members, name);
-    return find_member(calls(trial, "product") ? product_members : convolution_members, name);
+    const bool is_product = calls(trial, "product") || calls(trial, "row_product");
+    return find_member(is_product ? product_members : convolution_members, name);
 }
 
 static void set_field(const Trial *trial, const Field *field, Argument *argument)
@@ -232,6 +233,8 @@ static int64_t count_tasks(const Trial *trial, const Argument *argument)
         return trial->callee->tasks(argument);
     if (calls(trial, "product"))
         return product_tasks(&argument->product);
+    if (calls(trial, "row_product"))
+        return row_product_tasks(&argument->product);
     if (calls(trial, "winograd"))
         return winograd_tasks(&argument->winograd);
     if (calls(trial, "strassen"))
@@ -245,6 +248,8 @@ static Region run_task(const Trial *trial, Argument *argument, int64_t task, cha
         return trial->callee->run(argument, task, scratch);
     if (calls(trial, "product"))
         return product_task(&argument->product, task, scratch);
+    if (calls(trial, "row_product"))
+        return row_product_task(&argument->product, task, scratch);
     if (calls(trial, "winograd"))
         return winograd_task(&argument->winograd, task, scratch);
     if (calls(trial, "strassen"))

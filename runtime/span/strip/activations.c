@@ -1,9 +1,6 @@
-/* The exponential of float32 strips, and the activations made from it. */
+/* The activations of float32 strips that are made from the exponential. */
 #include "runtime/span/strip/map.h"
 
-STRIP_MAP(exp, 1, 2)
-STRIP_MAP(decay, 1, 2)
-STRIP_MAP(expm1, 1, 2)
 STRIP_MAP(sigmoid, 1, 2)
 STRIP_MAP(silu, 1, 2)
 STRIP_MAP(tanh, 1, 2)
