@@ -241,4 +241,5 @@ void network_group_fully(Network *net)
             if (links.at[k]->wire->readers.at[0] == links.at[k])
                 merge_siblings(net, links.at[k]->wire);
     }
+    network_chain_convolutions(net);
 }

@@ -1,4 +1,5 @@
 sources += files(
+  'chain.c',
   'dot.c',
   'full.c',
   'function.c',

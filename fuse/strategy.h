@@ -8,5 +8,7 @@
 void network_group_as_relay(Network *net);
 /* Whatever saves memory traffic or calls. */
 void network_group_fully(Network *net);
+/* The last step of that. */
+void network_chain_convolutions(Network *net);
 
 #endif

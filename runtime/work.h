@@ -24,9 +24,10 @@ static inline int64_t work_boundary(const Work *work, int phase, int64_t tasks, 
     return work->phase == phase ? tasks * part / work->parts : 0;
 }
 
-#define FOR_TASKS(task, phase, tasks)                                                                 \
-    for (int64_t task##_count = (tasks), task = work_boundary(work, phase, task##_count, work->part), \
-                 task##_end = work_boundary(work, phase, task##_count, work->part + 1);               \
+#define FOR_TASKS(task, phase, tasks)                                                                      \
+    for (int64_t task##_count = (tasks),                                                                   \
+                 task##_first = work_boundary(work, phase, task##_count, work->part), task = task##_first, \
+                 task##_end = work_boundary(work, phase, task##_count, work->part + 1);                    \
          task < task##_end; task++)
 
 /* The part of a routine's result that one task finished. Rows count over all axes but the last. */

@@ -5,6 +5,8 @@
 #include "ir/support/json.h"
 #include "ir/text.h"
 
+#include <string.h>
+
 typedef struct Row {
     const Storage *storage;
     const char *place, *size;
@@ -51,14 +53,17 @@ const char *plan_text(Context *cx, const Plan *plan)
     Writer w = {.cx = cx};
     if (!plan->is_static)
         writer_line(&w, "Offsets and totals are for when every size of the inputs is %d.", SAMPLE_SIZE);
-    writer_line(&w, "%-10s %12s %12s %13s  %s", "place", "offset", "bytes", "live", "holds");
     Rows rows = rows_of(cx, plan);
+    int width = 12;
+    for (int i = 0; i < rows.count; i++)
+        width = (int)strlen(rows.at[i]->size) > width ? (int)strlen(rows.at[i]->size) : width;
+    writer_line(&w, "%-10s %12s %*s %13s  %s", "place", "offset", width, "bytes", "live", "holds");
     for (int i = 0; i < rows.count; i++) {
         const Row *row = rows.at[i];
         const Storage *storage = row->storage;
-        writer_add(&w, "%-10s %12s %12s %13s  %s", row->place,
-                   row->is_in_workspace ? arena_format(cx, "%" PRId64, storage->offset) : "-", row->size,
-                   arena_format(cx, "%d..%d", storage->first, storage->last), label_of(row));
+        writer_add(&w, "%-10s %12s %*s %13s  %s", row->place,
+                   row->is_in_workspace ? arena_format(cx, "%" PRId64, storage->offset) : "-", width,
+                   row->size, arena_format(cx, "%d..%d", storage->first, storage->last), label_of(row));
         for (int k = 0; k < row->aliases.count; k++)
             writer_add(&w, "%s%s", k ? "; " : ": ", row->aliases.at[k]);
         writer_end_line(&w);

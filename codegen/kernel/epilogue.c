@@ -188,21 +188,6 @@ static bool fuse(Epilogue *e, Phase *phase, Phase *reader)
     return regional != NULL;
 }
 
-/* The position of the one later phase that touches the buffer, or -1. */
-static int sole_reader(const Schedule *s, int writer, const Buffer *buffer)
-{
-    int reader = -1;
-    for (int i = writer + 1; i < s->phases.count; i++) {
-        BufferList buffers = phase_buffers(s->cx, s->phases.at[i]);
-        for (int j = 0; j < buffers.count && reader != i; j++) {
-            if (buffers.at[j] == buffer && reader >= 0)
-                return -1;
-            reader = buffers.at[j] == buffer ? i : reader;
-        }
-    }
-    return reader;
-}
-
 static bool find_epilogue(Epilogue *e, const Phase *reader)
 {
     const Buffer *result = e->request->result.buffer;
@@ -222,7 +207,7 @@ void schedule_fuse_epilogues(Schedule *s)
         Phase *phase = s->phases.at[i];
         if (phase->kind != PHASE_ROUTINE || phase->request->result.buffer->kind != BUFFER_SHARED)
             continue;
-        int reader = sole_reader(s, i, phase->request->result.buffer);
+        int reader = schedule_sole_reader(s, i, phase->request->result.buffer);
         Epilogue e = {s, s->cx, phase->request};
         if (reader < 0 || !find_epilogue(&e, s->phases.at[reader]))
             continue;

@@ -51,6 +51,10 @@ static const Packing *packing_of(Context *cx, const Field *field)
 static void choose_routine(Schedule *s, Phase *phase)
 {
     phase->call = routine_choose(s->cx, phase->request);
+    /* A band's lines lie after the scratch of all its routines. */
+    if (phase->band)
+        phase->band->scratch_size =
+            index_max(s->cx, phase->band->scratch_size, index_int(s->cx, phase->call.scratch_size));
     for (int i = 0; i < phase->call.fields.count; i++) {
         const Field *field = &phase->call.fields.at[i];
         bool is_tensor = (field->kind == FIELD_VIEW || field->kind == FIELD_PACKED) && field->view->buffer;
@@ -60,14 +64,16 @@ static void choose_routine(Schedule *s, Phase *phase)
     }
 }
 
+static const Index *aligned(Context *cx, const Index *bytes)
+{
+    return index_mul_int(cx, index_ceil_div(cx, bytes, index_int(cx, SCRATCH_ALIGNMENT)), SCRATCH_ALIGNMENT);
+}
+
 static const Index *place_after(Context *cx, Buffer *buffer, const Index *end)
 {
     buffer->place = end;
-    const Index *bytes =
-        index_mul_int(cx, index_max(cx, buffer->count, index_int(cx, 1)), dtypes[buffer->stage.dtype].size);
-    return index_add(
-        cx, end,
-        index_mul_int(cx, index_ceil_div(cx, bytes, index_int(cx, SCRATCH_ALIGNMENT)), SCRATCH_ALIGNMENT));
+    const Index *count = index_max(cx, buffer->count, index_int(cx, 1));
+    return index_add(cx, end, aligned(cx, index_mul_int(cx, count, dtypes[buffer->stage.dtype].size)));
 }
 
 static void place_scratch(Schedule *s, const Phase *phase)
@@ -76,10 +82,11 @@ static void place_scratch(Schedule *s, const Phase *phase)
     Kernel *kernel = s->kernel;
     const Index *end = phase->kind == PHASE_SORT ? index_mul_int(cx, phase->sort.length, SORT_SCRATCH)
                                                  : index_int(cx, phase->call.scratch_size);
+    end = aligned(cx, phase->band ? phase->band->scratch_size : end);
     BufferList buffers = phase_buffers(cx, phase);
     for (int i = 0; i < buffers.count; i++) {
         Buffer *buffer = buffers.at[i];
-        if (buffer->kind == BUFFER_PRIVATE)
+        if (buffer->kind == BUFFER_PRIVATE && !buffer->used)
             end = place_after(cx, buffer, end);
         else if (buffer->kind == BUFFER_SHARED && !buffer->used)
             kernel->shared_size = place_after(cx, buffer, kernel->shared_size);
@@ -87,6 +94,8 @@ static void place_scratch(Schedule *s, const Phase *phase)
             kernel->reads[buffer->number] = true;
         buffer->used = true;
     }
+    if (phase->band)
+        phase->band->scratch_size = end;
     kernel->scratch_size = index_max(cx, kernel->scratch_size, end);
 }
 
@@ -163,18 +172,20 @@ static Kernel *schedule_instance(Context *cx, const Target *target, Kernel *kern
     schedule_fuse_epilogues(s);
     schedule_prepare_nests(s);
     schedule_share_rows(s);
+    schedule_run_in_bands(s);
     schedule_refine_nests(s);
     schedule_steer_caches(s);
 
     kernel->packings = NEW_ARRAY(cx, const Packing *, kernel->inputs.count);
     kernel->reads = NEW_ARRAY(cx, bool, kernel->inputs.count);
     kernel->shared_size = kernel->scratch_size = index_int(cx, 0);
-    for (int i = 0; i < s->phases.count; i++) {
+    for (int i = 0; i < s->phases.count; i++)
         if (s->phases.at[i]->kind == PHASE_ROUTINE)
             choose_routine(s, s->phases.at[i]);
+    for (int i = 0; i < s->phases.count; i++) {
         place_scratch(s, s->phases.at[i]);
+        kernel->phase_count += schedule_starts_tasks(s, i);
     }
-    kernel->phase_count = s->phases.count;
     kernel->schedule = s;
     return kernel;
 }

@@ -1,4 +1,5 @@
 sources += files(
+  'bands.c',
   'caches.c',
   'cuts.c',
   'epilogue.c',

@@ -98,6 +98,25 @@ Nest *nest_rebind(Context *cx, const Nest *nest, const Index *axis, const Index 
     return copy;
 }
 
+static const Index *rebased(Context *cx, const Map *starts, const void *buffer, const Index *offset)
+{
+    const Index *start = map_get(starts, buffer);
+    return start ? index_sub(cx, offset, start) : offset;
+}
+
+static const Scalar *rebase_load(Substitution *s, const Stage *stage, Indices position)
+{
+    return scalar_load(s->cx, stage, INDICES(rebased(s->cx, s->state, stage, position.at[0])));
+}
+
+Nest *nest_rebase(Context *cx, const Nest *nest, Map *starts)
+{
+    Nest *copy = nest_substitute(&(Substitution){.cx = cx, .load = rebase_load, .state = starts}, nest);
+    for (int i = 0; i < copy->stores.count; i++)
+        copy->stores.at[i].offset = rebased(cx, starts, copy->stores.at[i].buffer, copy->stores.at[i].offset);
+    return copy;
+}
+
 ScalarList nest_scalars(Context *cx, const Nest *nest)
 {
     Map seen = {0};

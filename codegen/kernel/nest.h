@@ -79,6 +79,10 @@ Nest *nest_substitute(Substitution *s, const Nest *nest);
 /* A copy in which an axis has the given value, and others stand in its place in the order of loops. */
 Nest *nest_rebind(Context *cx, const Nest *nest, const Index *axis, const Index *value, Indices replacements);
 
+/* A copy for buffers that hold only a part of their tensors. starts gives, by buffer, the offset of that
+ * part. */
+Nest *nest_rebase(Context *cx, const Nest *nest, Map *starts);
+
 /* Operands first. */
 ScalarList nest_scalars(Context *cx, const Nest *nest);
 AccessList nest_accesses(Context *cx, const Nest *nest);

@@ -69,27 +69,55 @@ static const char *field_text(Printer *p, const Field *field)
     return print_address(p, view->buffer, view->offset);
 }
 
+/* number is that of the phase in Work. */
+static void open_tasks(Printer *p, const Index *task, int number)
+{
+    listing_open(&p->listing, true, "FOR_TASKS(task, %d, %s)", number,
+                 task ? print_index(p, index_extent(task)) : "1");
+    if (task)
+        bind_name(p, task, "task");
+}
+
 static void open_routine(Printer *p, const Phase *phase, int number)
 {
     const RoutineCall *call = &phase->call;
     const char **values = NEW_ARRAY(p->cx, const char *, call->fields.count);
     for (int i = 0; i < call->fields.count; i++)
         values[i] = field_text(p, &call->fields.at[i]);
-    listing_line(&p->listing, "%s call%d = {", call->structure, number);
+    const char *name = listing_variable(&p->listing, "call")->name;
+    listing_line(&p->listing, "%s %s = {", call->structure, name);
     for (int i = 0; i < call->fields.count; i++)
         listing_line(&p->listing, "    .%s = %s,", call->fields.at[i].name, values[i]);
     listing_line(&p->listing, "};");
-    listing_open(&p->listing, true, "FOR_TASKS(task, %d, %s_tasks(&call%d))", number, call->function, number);
-    listing_line(&p->listing, "%s%s_task(&call%d, task, work->scratch);",
-                 phase->nests.count ? "const Region region = " : "", call->function, number);
+    if (phase->band)
+        listing_open(&p->listing, true, "for (int64_t step = 0, steps = %s_tasks(&%s); step < steps; step++)",
+                     call->function, name);
+    else
+        listing_open(&p->listing, true, "FOR_TASKS(task, %d, %s_tasks(&%s))", number, call->function, name);
+    listing_line(&p->listing, "%s%s_task(&%s, %s, work->scratch);",
+                 phase->nests.count ? "const Region region = " : "", call->function, name,
+                 phase->band ? "step" : "task");
 }
 
-static void open_tasks(Printer *p, const Phase *phase, int number)
+static void print_locals(Printer *p, LocalList locals)
 {
-    listing_open(&p->listing, true, "FOR_TASKS(task, %d, %s)", number,
-                 phase->task ? print_index(p, index_extent(phase->task)) : "1");
-    if (phase->task)
-        bind_name(p, phase->task, "task");
+    for (int i = 0; i < locals.count; i++) {
+        const Local *local = &locals.at[i];
+        if (local->value)
+            listing_line(&p->listing, "const int64_t %s = %s;", local->name, print_index(p, local->value));
+        bind_name(p, local->variable, local->name);
+    }
+}
+
+static void print_private_scratch(Printer *p, const Phase *phase)
+{
+    BufferList buffers = phase_buffers(p->cx, phase);
+    for (int i = 0; i < buffers.count; i++)
+        if (buffers.at[i]->kind == BUFFER_PRIVATE && !printer_find(&p->scalars, buffers.at[i])) {
+            print_scratch(p, buffers.at[i]);
+            printer_bind(p, &p->scalars, buffers.at[i],
+                         arena_copy(p->cx, &(Variable){.scope = p->listing.scope}, sizeof(Variable)));
+        }
 }
 
 static void print_sort(Printer *p, const Phase *phase)
@@ -106,17 +134,16 @@ static void print_sort(Printer *p, const Phase *phase)
 static void print_phase(Printer *p, const Phase *phase, int number)
 {
     Listing *listing = &p->listing;
-    (phase->kind == PHASE_ROUTINE ? open_routine : open_tasks)(p, phase, number);
-    for (int i = 0; i < phase->locals.count; i++) {
-        const Local *local = &phase->locals.at[i];
-        if (local->value)
-            listing_line(listing, "const int64_t %s = %s;", local->name, print_index(p, local->value));
-        bind_name(p, local->variable, local->name);
-    }
-    BufferList buffers = phase_buffers(p->cx, phase);
-    for (int i = 0; i < buffers.count; i++)
-        if (buffers.at[i]->kind == BUFFER_PRIVATE)
-            print_scratch(p, buffers.at[i]);
+    if (phase->band)
+        print_private_scratch(p, phase);
+    if (phase->kind == PHASE_ROUTINE)
+        open_routine(p, phase, number);
+    else if (phase->band)
+        listing_open(listing, false, "%s", "");
+    else
+        open_tasks(p, phase->task, number);
+    print_locals(p, phase->locals);
+    print_private_scratch(p, phase);
 
     if (phase->kind == PHASE_SORT)
         print_sort(p, phase);
@@ -127,6 +154,21 @@ static void print_phase(Printer *p, const Phase *phase, int number)
     for (int i = 0; i < phase->nests.count; i++)
         print_nest(p, phase->nests.at[i]);
     listing_close(listing);
+}
+
+static void print_phases(Printer *p, const Schedule *s)
+{
+    for (int i = 0, number = -1; i < s->phases.count; i++) {
+        const Band *band = s->phases.at[i]->band;
+        number += schedule_starts_tasks(s, i);
+        if (band && schedule_starts_tasks(s, i)) {
+            open_tasks(p, band->task, number);
+            print_locals(p, band->locals);
+        }
+        print_phase(p, s->phases.at[i], number);
+        if (band && schedule_starts_tasks(s, i + 1))
+            listing_close(&p->listing);
+    }
 }
 
 void kernel_print(Writer *w, const Kernel *kernel)
@@ -140,8 +182,7 @@ void kernel_print(Writer *w, const Kernel *kernel)
             print_table(&p, s->buffers.at[i]);
         else if (s->buffers.at[i]->used && s->buffers.at[i]->kind == BUFFER_SHARED)
             print_scratch(&p, s->buffers.at[i]);
-    for (int i = 0; i < s->phases.count; i++)
-        print_phase(&p, s->phases.at[i], i);
+    print_phases(&p, s);
 
     writer_open(w, "%s", "");
     int slots = listing_assign_slots(&p.listing);

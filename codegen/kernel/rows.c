@@ -254,20 +254,6 @@ static Nest *nest_in_task(const Rows *rows, const Cursor *cursor, Indices positi
     return copy;
 }
 
-static const Scalar *load_from_own_rows(Substitution *s, const Stage *stage, Indices position)
-{
-    const Index *start = map_get(s->state, stage);
-    return scalar_load(s->cx, stage, start ? INDICES(index_sub(s->cx, position.at[0], start)) : position);
-}
-
-static const Index *add_local(Context *cx, Phase *phase, const char *name, const Index *value)
-{
-    if (index_is_constant(value))
-        return value;
-    list_push(cx, &phase->locals, (Local){index_size(cx, NULL), value, name});
-    return phase->locals.at[phase->locals.count - 1].variable;
-}
-
 /* sole_phase tells for each buffer the only phase that touches it, if there is such. */
 static void cut_into_tasks(Context *cx, Phase *phase, const Map *sole_phase)
 {
@@ -296,8 +282,8 @@ static void cut_into_tasks(Context *cx, Phase *phase, const Map *sole_phase)
     phase->task = index_is_constant(task.at[0]) ? NULL : task.at[0];
     Indices start = shape_unflatten(cx, tasks, task.at[0]);
     for (int i = 0; i < last; i++)
-        start.at[i] = add_local(cx, phase, arena_format(cx, "outer%d", i), start.at[i]);
-    start.at[last] = add_local(cx, phase, "first", index_mul(cx, start.at[last], block));
+        start.at[i] = locals_add(cx, &phase->locals, arena_format(cx, "outer%d", i), start.at[i]);
+    start.at[last] = locals_add(cx, &phase->locals, "first", index_mul(cx, start.at[last], block));
     bool is_even = index_is_constant(block) && index_exact_quotient(cx, rows.levels.at[last], block);
     const Index *length =
         is_even ? block : index_min(cx, index_sub(cx, rows.levels.at[last], start.at[last]), block);
@@ -313,12 +299,8 @@ static void cut_into_tasks(Context *cx, Phase *phase, const Map *sole_phase)
         const Index *axis = shape_axes(cx, INDICES(length)).at[0];
         Indices position = start;
         position.at[last] = index_add(cx, start.at[last], axis);
-        Substitution own_rows = {.cx = cx, .load = load_from_own_rows, .state = &starts};
-        Nest *nest = nest_substitute(&own_rows, nest_in_task(&rows, &rows.cursors.at[i], position, axis));
-        Store *store = &nest->stores.at[0];
-        store->offset =
-            load_offset(load_from_own_rows(&own_rows, &store->buffer->stage, INDICES(store->offset)));
-        phase->nests.at[i] = nest;
+        phase->nests.at[i] =
+            nest_rebase(cx, nest_in_task(&rows, &rows.cursors.at[i], position, axis), &starts);
     }
 }
 

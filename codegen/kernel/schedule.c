@@ -20,6 +20,34 @@ Phase *phase_of_nest(Context *cx, Nest *nest)
     return phase;
 }
 
+const Index *locals_add(Context *cx, LocalList *locals, const char *name, const Index *value)
+{
+    if (index_is_constant(value))
+        return value;
+    list_push(cx, locals, (Local){index_size(cx, NULL), value, name});
+    return locals->at[locals->count - 1].variable;
+}
+
+int schedule_sole_reader(const Schedule *s, int writer, const Buffer *buffer)
+{
+    int reader = -1;
+    for (int i = writer + 1; i < s->phases.count; i++) {
+        BufferList buffers = phase_buffers(s->cx, s->phases.at[i]);
+        for (int j = 0; j < buffers.count && reader != i; j++) {
+            if (buffers.at[j] == buffer && reader >= 0)
+                return -1;
+            reader = buffers.at[j] == buffer ? i : reader;
+        }
+    }
+    return reader;
+}
+
+bool schedule_starts_tasks(const Schedule *s, int phase)
+{
+    return phase == 0 || phase == s->phases.count || !s->phases.at[phase]->band ||
+           s->phases.at[phase]->band != s->phases.at[phase - 1]->band;
+}
+
 static void add_once(Context *cx, BufferList *buffers, Map *seen, const Buffer *buffer)
 {
     if (buffer && !map_get(seen, buffer)) {

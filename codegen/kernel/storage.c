@@ -195,6 +195,12 @@ static Operand locate_operand(Chooser *c, const Routine *routine, int number)
     View view = view_of(cx, &stand_in, operand.offset, stage->shape, operand.axes);
     view.packable = constant != NULL;
     bool in_place = view.buffer && routine_reads(cx, routine, number, &view);
+    /* What is computed for the routine alone is computed in the routine's order. */
+    const Note *source = note_of(c->storage, operand.source);
+    if (operand.source->kind == STAGE_MAP && !operand.source->routine && !source->stored &&
+        source->readers == 1 && shape_count(cx, stage->shape) == shape_count(cx, operand.source->shape) &&
+        !constant)
+        in_place = false;
     operand.exclusive = constant != NULL;
     operand.computed = constant && (!in_place || operand.source != constant);
     if (operand.computed || !in_place) {

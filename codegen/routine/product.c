@@ -259,7 +259,8 @@ static RoutineCall product_choose(Context *cx, const RoutineRequest *request)
     choose_method(request, packs, &plan);
     size_tasks(&plan);
     spread_tasks(&plan);
-    consider_halving(left, &plan);
+    if (!request->sums_directly)
+        consider_halving(left, &plan);
 
     const bool is_row = packs && plan.axis_count == 1 && index_is(plan.axes[0].count, 1);
     RoutineCall call = {.structure = "MatrixProduct", .function = is_row ? "row_product" : "product"};

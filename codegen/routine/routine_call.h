@@ -40,6 +40,9 @@ typedef struct RoutineRequest {
      * routine_finishes says so is there more than the sum. */
     View result, bias, residual;
     float low, high;
+    /* Whether each element must come out the same however the result is cut, which rules out Winograd and
+     * Strassen. */
+    bool sums_directly;
 } RoutineRequest;
 
 typedef enum FieldKind { FIELD_INDEX, FIELD_FLOAT, FIELD_VIEW, FIELD_PACKED } FieldKind;

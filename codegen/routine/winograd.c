@@ -39,8 +39,8 @@ static int64_t phase_taps(const PlannedAxis *axis)
 
 static bool is_eligible(const ConvolutionPlan *direct)
 {
-    if (!direct->request->operands[1].packable || direct->groups > 1 || direct->transposed ||
-        direct->inputs < 2 || !direct->outputs || direct->taps < 2)
+    if (direct->request->sums_directly || !direct->request->operands[1].packable || direct->groups > 1 ||
+        direct->transposed || direct->inputs < 2 || !direct->outputs || direct->taps < 2)
         return false;
     for (int a = 0; a < direct->rank; a++) {
         const PlannedAxis *axis = &direct->axes[a];

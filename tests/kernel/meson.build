@@ -1,1 +1,1 @@
-suites += {'kernel': files('schedule_test.c')}
+suites += {'kernel': files('bands_test.c', 'schedule_test.c')}

@@ -53,7 +53,8 @@ static inline StripPlace strip_destination(const StripSlot *slot, int size)
     return strip_storage(slot, size);
 }
 
-/* Copies elements of 1, 2, 4 or 8 bytes between places that are the same or do not overlap. */
+/* Copies elements of 1, 2, 4 or 8 bytes. The places may overlap only if `to` starts no later, with the same
+ * steps. */
 void strip_move(const StripExtent *extent, const StripPlace *to, const StripPlace *from, int size);
 const Strip *strip_copy(StripSlot *slot, const Strip *a, int size);
 
