@@ -129,6 +129,9 @@ static bool has_sliding_kernel(const ConvolutionPlan *plan)
     bool listed = false;
 #define MATCH_FILTER(t, s) listed |= axis->taps == t && axis->stride == s;
     SLIDING_FILTERS(MATCH_FILTER)
+    /* Its order of additions depends on where a line starts. */
+    if (plan->request->sums_directly && !index_is_constant(axis->extent))
+        return false;
     return listed && axis->dilation == 1 && !plan->transposed && plan->inputs == 1 && plan->outputs == 1 &&
            plan->groups >= plan->target->lanes;
 }

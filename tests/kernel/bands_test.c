@@ -42,3 +42,12 @@ Test(bands, start_afresh_in_each_image_and_thread)
 {
     check_block("n", 3, "padding=[1, 1]", "* %x");
 }
+
+Test(bands, give_the_same_bytes_wherever_a_thread_starts)
+{
+    EXPECT_THREAD_INDEPENDENCE(
+        "def @main(%x: Tensor[(1, 7318, 1, 40), float32], %d: Tensor[(3, 1, 1, 40), float32]) {"
+        "  %0 = nn.conv2d(%x, %d, groups=40, " CHANNELS_LAST ");"
+        "  nn.conv2d(%0, %d, groups=40, " CHANNELS_LAST ") }",
+        .options.threads = 5);
+}

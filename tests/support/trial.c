@@ -160,6 +160,24 @@ void trial_expect_agreement(const Trial *trial)
     ingot_module_destroy(module);
 }
 
+void trial_expect_thread_independence(const Trial *trial)
+{
+    Trial alone = *trial;
+    alone.options.threads = 1;
+    ingot_tensors *expected, *outputs;
+    ingot_error error;
+    ASSERT_OK(run_on(&alone, ENGINE_LIBTCC, &expected, &error), trial->text);
+    ASSERT_OK(run_on(trial, ENGINE_LIBTCC, &outputs, &error), trial->text);
+    for (int i = 0; i < ingot_tensors_count(outputs); i++) {
+        const ingot_tensor *got = &ingot_tensors_array(outputs)[i];
+        cr_expect_arr_eq(got->data, ingot_tensors_array(expected)[i].data,
+                         (size_t)(count_elements(got) * got->dtype.bits / 8), "output %d of:\n%s", i,
+                         trial->text);
+    }
+    ingot_tensors_destroy(expected);
+    ingot_tensors_destroy(outputs);
+}
+
 void trial_expect_refusal(const Trial *trial)
 {
     for (Engine engine = 0; engine <= last_engine(trial); engine++) {

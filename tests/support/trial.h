@@ -33,12 +33,15 @@ typedef struct Trial {
 #define EXPECT_OUTPUTS(...) trial_expect_outputs(&(Trial){.text = __VA_ARGS__})
 /* ingot_check passes. */
 #define EXPECT_AGREEMENT(...) trial_expect_agreement(&(Trial){.text = __VA_ARGS__})
+/* One thread gives the same bytes as the trial's threads. */
+#define EXPECT_THREAD_INDEPENDENCE(...) trial_expect_thread_independence(&(Trial){.text = __VA_ARGS__})
 /* Reading fails, or else running does, both interpreted and compiled, with INGOT_ERROR_MODEL and the message.
  */
 #define EXPECT_REFUSAL(...) trial_expect_refusal(&(Trial){.text = __VA_ARGS__})
 
 void trial_expect_outputs(const Trial *trial);
 void trial_expect_agreement(const Trial *trial);
+void trial_expect_thread_independence(const Trial *trial);
 void trial_expect_refusal(const Trial *trial);
 
 /* These end the test on failure. */
