@@ -78,7 +78,7 @@ static int observe(void *user, int number, Model *model, const ModelCall *call,
     const Watch *watch = user;
     Watched *watched = &watch->kernels[number];
     memcpy(watched->arguments, call->arguments, (watched->signature.nargs - 1) * sizeof(ModelArgument));
-    ModelCall by_signature = {call_by_signature, call->phase_count, call->flops, &(ModelArgument){watched}};
+    ModelCall by_signature = {call_by_signature, call->phase_count, call->effort, &(ModelArgument){watched}};
 
     double overhead = time_of_empty_call(watched);
     double start = seconds_now();

@@ -331,15 +331,20 @@ static void run_model_part_on_pool(void *argument, int part, int thread)
     run_model_part(argument, part);
 }
 
+static int count_parts(const Model *model, const ModelCall *call)
+{
+    int64_t effort = call->phase_count ? call->effort / call->phase_count : 0;
+    if (effort < 2 * (int64_t)(model->is_spread ? MODEL_PART_EFFORT : MODEL_FIRST_PART_EFFORT))
+        return 1;
+    return effort / MODEL_PART_EFFORT < model->threads ? (int)(effort / MODEL_PART_EFFORT) : model->threads;
+}
+
 int model_launch(Model *model, const ModelCall *call)
 {
-    int64_t paying = model->threads > 1 && call->phase_count
-                         ? call->flops / ((int64_t)call->phase_count * MODEL_PART_FLOPS)
-                         : 1;
-    if (paying < 2)
+    ModelPhase phase = {model, call, 0, count_parts(model, call)};
+    model->is_spread = phase.parts > 1;
+    if (phase.parts == 1)
         return call->kernel(call->arguments, &model->work);
-
-    ModelPhase phase = {model, call, 0, paying < model->threads ? (int)paying : model->threads};
     for (; phase.phase < call->phase_count; phase.phase++) {
         if (model->pool)
             pool_share(model->pool, run_model_part_on_pool, &phase, phase.parts);

@@ -106,7 +106,7 @@ typedef union ModelArgument {
 typedef struct ModelCall {
     int (*kernel)(const ModelArgument *arguments, const Work *work);
     int phase_count;
-    int64_t flops;
+    int64_t effort; /* see Kernel */
     const ModelArgument *arguments;
 } ModelCall;
 
@@ -128,8 +128,9 @@ struct Model {
     int status; /* of the kernel or function that generated code called last */
 
     const ModelProgram *program;
-    bool is_sized; /* whether resize has passed on the sizes at hand */
-    bool is_fixed; /* whether it lives in the caller's memory */
+    bool is_sized;  /* whether resize has passed on the sizes at hand */
+    bool is_spread; /* whether the last launch used several threads */
+    bool is_fixed;  /* whether it lives in the caller's memory */
     int64_t *lent_shapes;
     const char *weights; /* mapped from the weights file, if there is one */
     struct Pool *pool;
@@ -183,8 +184,10 @@ void model_close(Model *model);
 #define MODEL_PRODUCT_LIMIT 0x1p56
 #define MODEL_OVERFLOWS(product) ((product) > MODEL_PRODUCT_LIMIT || (product) < -MODEL_PRODUCT_LIMIT)
 #define MODEL_SIZE_LIMIT ((int64_t)1 << 48)
-/* The least work in one phase that pays for waking another thread. */
-#define MODEL_PART_FLOPS 150000
+/* The least effort in one phase that pays for another thread, while the tensors are spread over the threads'
+ * caches already, and when they have yet to be moved there and back. */
+#define MODEL_PART_EFFORT 50000
+#define MODEL_FIRST_PART_EFFORT 300000
 
 /* Each % in the text is replaced by the next value, and %% by %. */
 int model_fail(Model *model, const char *text, const int64_t *values);

@@ -17,11 +17,12 @@ typedef struct Work {
     char *scratch; /* scratch of this thread alone, aligned to 64 */
 } Work;
 
+/* It rounds up, so that a lone task stays with the calling thread, which takes the first part. */
 static inline int64_t work_boundary(const Work *work, int phase, int64_t tasks, int part)
 {
     if (work->phase == EVERY_PHASE)
         return part ? tasks : 0;
-    return work->phase == phase ? tasks * part / work->parts : 0;
+    return work->phase == phase ? (tasks * part + work->parts - 1) / work->parts : 0;
 }
 
 #define FOR_TASKS(task, phase, tasks)                                                                      \

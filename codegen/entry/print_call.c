@@ -62,7 +62,7 @@ static void print_launcher(Printer *p, const Step *call, const Kernel *kernel)
     const char *name = call->code->name;
     print_unpacker(p, call);
     TextList parameters = numbered(cx, call, "void *a", "", "int64_t a", "");
-    list_push(cx, &parameters, p->is_observed ? "int64_t flops, int number" : "int64_t flops");
+    list_push(cx, &parameters, p->is_observed ? "int64_t effort, int number" : "int64_t effort");
     print_list(w, arena_format(cx, "MODEL_APART int launch_%s(", name), parameters, ", Model *model)");
     writer_open(w, "%s", "");
     if (!p->is_observed) {
@@ -73,7 +73,7 @@ static void print_launcher(Printer *p, const Step *call, const Kernel *kernel)
     }
     TextList packed = numbered(cx, call, "{a", "}", "{.size = a", "}");
     print_list(w, "const ModelArgument arguments[] = {", packed, packed.count ? "};" : "{0}};");
-    writer_line(w, "const ModelCall call = {unpack_%s, %d, flops, arguments};", name, kernel->phase_count);
+    writer_line(w, "const ModelCall call = {unpack_%s, %d, effort, arguments};", name, kernel->phase_count);
     writer_line(w, "return %s;",
                 p->is_observed ? "model_launch_observed(model, number, &call)"
                                : "model_launch(model, &call)");
@@ -105,7 +105,7 @@ static bool may_use_threads(const KernelCall *call)
 {
     int phases = call->kernel->phase_count;
     return phases && !call->finds_sizes &&
-           call->kernel->flops->high / phases >= 2 * (int64_t)MODEL_PART_FLOPS;
+           call->kernel->effort->high / phases >= 2 * (int64_t)MODEL_PART_EFFORT;
 }
 
 void print_kernel_call(Printer *p, const Step *step)
@@ -126,8 +126,8 @@ void print_kernel_call(Printer *p, const Step *step)
     step->code->has_launcher |= is_launched;
     if (is_launched)
         list_push(cx, &arguments,
-                  may_use_threads(call) || index_is_constant(kernel->flops) ? spell_size(p, kernel->flops)
-                                                                            : "0");
+                  may_use_threads(call) || index_is_constant(kernel->effort) ? spell_size(p, kernel->effort)
+                                                                             : "0");
     if (p->is_observed)
         list_push(cx, &arguments, arena_format(cx, "%d", step->call));
     list_push(cx, &arguments, is_launched ? "model" : "&model->work");

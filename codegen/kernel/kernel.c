@@ -11,6 +11,8 @@ enum {
     SORT_SCRATCH = 32,
     SORT_COST = 40,
     TRANSCENDENTAL_COST = 16,
+    RESULT_COST = 2,
+    ROUTINE_SPEEDUP = 4,
     NAMED_OPERATORS = 24
 };
 
@@ -142,19 +144,33 @@ static const Index *nest_flops(Context *cx, const Nest *nest)
     return flops;
 }
 
-static const Index *count_flops(const Schedule *s)
+static const Index *phase_flops(Context *cx, const Phase *phase)
+{
+    return phase->kind == PHASE_ROUTINE ? routine_flops(cx, phase->request)
+           : phase->kind == PHASE_SORT  ? index_mul_int(cx, phase->sort.keys->count, SORT_COST)
+           : phase->kind == PHASE_NESTS ? nest_flops(cx, phase->nests.at[0])
+                                        : index_int(cx, 0);
+}
+
+/* A routine computes several times as fast as a nest, unless it waits for its weights. */
+static void estimate_work(const Schedule *s)
 {
     Context *cx = s->cx;
-    const Index *flops = index_int(cx, 0);
+    Kernel *kernel = s->kernel;
+    kernel->flops = kernel->effort = index_int(cx, 0);
     for (int i = 0; i < s->phases.count; i++) {
         const Phase *phase = s->phases.at[i];
-        flops = index_add(cx, flops,
-                          phase->kind == PHASE_ROUTINE ? routine_flops(cx, phase->request)
-                          : phase->kind == PHASE_SORT  ? index_mul_int(cx, phase->sort.keys->count, SORT_COST)
-                          : phase->kind == PHASE_NESTS ? nest_flops(cx, phase->nests.at[0])
-                                                       : index_int(cx, 0));
+        const Index *effort = phase_flops(cx, phase);
+        kernel->flops = index_add(cx, kernel->flops, effort);
+        if (phase->kind == PHASE_ROUTINE)
+            effort = index_add(cx, index_div_int(cx, effort, ROUTINE_SPEEDUP),
+                               shape_count(cx, phase->request->operands[1].shape));
+        kernel->effort = index_add(cx, kernel->effort, effort);
     }
-    return flops;
+    for (int i = 0; i < kernel->outputs.count; i++)
+        kernel->effort =
+            index_add(cx, kernel->effort,
+                      index_mul_int(cx, shape_count(cx, kernel->outputs.at[i]->shape), RESULT_COST));
 }
 
 static Kernel *schedule_instance(Context *cx, const Target *target, Kernel *kernel, const Instance *instance,
@@ -168,7 +184,7 @@ static Kernel *schedule_instance(Context *cx, const Target *target, Kernel *kern
     Schedule *s = NEW(cx, Schedule);
     *s = (Schedule){cx, target, kernel};
     schedule_place_stages(s, instance, constants, offered);
-    kernel->flops = count_flops(s);
+    estimate_work(s);
     schedule_fuse_epilogues(s);
     schedule_prepare_nests(s);
     schedule_share_rows(s);

@@ -29,6 +29,8 @@ typedef struct Kernel {
     int phase_count;
     const Index *shared_size, *scratch_size; /* bytes for Work.shared and Work.scratch */
     const Index *flops;                      /* an estimate */
+    /* An estimate of its time, in operations on one element of a span. One takes about a sixth of a cycle. */
+    const Index *effort;
     const struct Schedule *schedule;
 } Kernel;
 

@@ -11,6 +11,7 @@ enum {
     TASK_LEAST_PRODUCTS = 1 << 17,
     CHUNK_DEPTH = 384,
     ENOUGH_TASKS = 8,
+    PAIRING_LEAST_ROWS = 8 * TASK_ROW_GRAIN,
     HALVING_MOST_ROWS = 12 * TASK_ROW_GRAIN,
     HALVING_LEAST_SIDE = 128,
     HALVING_LEAST_WEIGHTS = 1 << 16,
@@ -149,6 +150,15 @@ static int64_t task_count(const ProductPlan *plan)
     return count;
 }
 
+/* A thread that takes whole rows finds them in its own cache, where the layer before left them. */
+static void pair_rows(ProductPlan *plan)
+{
+    const int64_t down = size_parts(plan->rows, plan->task_rows);
+    if (plan->method == METHOD_PACKED_TILES && down % 2 && down < ENOUGH_TASKS &&
+        plan->rows >= PAIRING_LEAST_ROWS * down)
+        plan->task_rows = size_round_up(size_parts(plan->rows, down + 1), TASK_ROW_GRAIN);
+}
+
 /* Narrower tasks read the left operand more often, which is a small price for keeping threads busy. */
 static void spread_tasks(ProductPlan *plan)
 {
@@ -258,6 +268,7 @@ static RoutineCall product_choose(Context *cx, const RoutineRequest *request)
         packs &= index_is(plan.axes[axis].steps[RIGHT], 0);
     choose_method(request, packs, &plan);
     size_tasks(&plan);
+    pair_rows(&plan);
     spread_tasks(&plan);
     if (!request->sums_directly)
         consider_halving(left, &plan);

@@ -4,7 +4,7 @@
 
 #include "runtime/routine/block.h"
 
-enum { TILE_SUM_LIMIT = 32, PREFETCH_LEAST_DEPTH = 64 };
+enum { TILE_SUM_LIMIT = 32 };
 
 /* Where a block has got to. */
 typedef struct TileCursor {
@@ -46,14 +46,29 @@ VECTOR_INLINE void tile_accumulate(const MatrixBlock *block, TileCursor *cursor,
     cursor->ahead = ahead;
 }
 
+/* A line that another core has read must be taken from it, and stores would wait for that one at a time.
+ * Every CPU with AVX2 accepts prefetchw, but compilers do not assume so. */
+VECTOR_INLINE void tile_claim_line(const char *line)
+{
+#ifdef __AVX2__
+    __asm__("prefetchw %a0" : : "p"(line));
+#else
+    __builtin_prefetch(line, 1);
+#endif
+}
+
 /* The rows of a tile are too short and too far apart for the processor to see them coming. */
-VECTOR_INLINE void tile_prefetch(const float *at, int64_t step, int rows, int vectors)
+VECTOR_INLINE void tile_prefetch(const float *at, int64_t step, int rows, int vectors, int is_written)
 {
     VECTOR_UNROLL
     for (int i = 0; i < rows; i++, at += step) {
         VECTOR_UNROLL
-        for (int j = 0; j < vectors * (int)sizeof(vector); j += CACHE_LINE_BYTES)
-            __builtin_prefetch((const char *)at + j);
+        for (int j = 0; j < vectors * (int)sizeof(vector); j += CACHE_LINE_BYTES) {
+            if (is_written)
+                tile_claim_line((const char *)at + j);
+            else
+                __builtin_prefetch((const char *)at + j);
+        }
     }
 }
 
@@ -79,10 +94,10 @@ VECTOR_INLINE void tile_repeat(const MatrixBlock *block, TileCursor *cursor, int
         }
         if (block->finish.residual)
             tile_prefetch(block->finish.residual + cursor->row * block->residual_step, block->residual_step,
-                          rows, vectors);
-        if (block->result_step > vectors * VECTOR_LANES && block->depth >= PREFETCH_LEAST_DEPTH)
-            tile_prefetch(block->result + cursor->row * block->result_step, block->result_step, rows,
-                          vectors);
+                          rows, vectors, 0);
+        if (block->result_step > vectors * VECTOR_LANES)
+            tile_prefetch(block->result + cursor->row * block->result_step, block->result_step, rows, vectors,
+                          1);
         tile_accumulate(block, cursor, sums, rows, vectors);
         block_store(block, sums, rows, vectors, last, cursor->row * block->result_step,
                     cursor->row * block->residual_step);
