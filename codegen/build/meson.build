@@ -1,8 +1,8 @@
 # Debian's libtcc is a static library that is not position-independent, exports hundreds of plain names, and may
 # end the process. This copy exports only its interface, and its calls of these go to tcc_host.c.
-tcc_redirections = []
-foreach name : ['close', 'environ', 'exit', 'lseek', 'mprotect', 'open', 'read', 'sem_init', 'sem_post',
-                'sem_wait', 'stderr', 'stdout']
+tcc_redirections = ['--rename-section=.data=tcc_data', '--rename-section=.bss=tcc_bss']
+foreach name : ['calloc', 'close', 'environ', 'exit', 'fclose', 'fdopen', 'free', 'lseek', 'malloc', 'mprotect',
+                'open', 'read', 'realloc', 'sem_init', 'sem_post', 'sem_wait', 'stderr', 'stdout']
   tcc_redirections += '--redefine-sym=@0@=tcc_host_@0@'.format(name)
 endforeach
 

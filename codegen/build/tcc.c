@@ -67,7 +67,7 @@ static void run(Context *cx, Build *build, bool (*use)(TCCState *tcc, void *buil
 {
     if (tcc_host_run(use, build))
         return;
-    if (!build->message[0] || strstr(build->message, "memory full"))
+    if (!build->message[0])
         fail(cx, "out of memory in libtcc");
     fail_internal(cx, "libtcc refused the generated code: %s", build->message);
 }
