@@ -1,13 +1,14 @@
 /* Known elements. */
 #include "ir/known.h"
 
+#include "ir/effort.h"
 #include "ir/evaluate.h"
 #include "ir/substitute.h"
 #include "ir/type.h"
 
 /* Known elements are printed as trees, so sharing in them must stay small. Evaluation while types are
  * inferred must stay quick: larger work is left to constant folding. */
-enum { TREE_LIMIT = 200, STEP_LIMIT = 4096, EVALUATION_LIMIT = 1 << 22 };
+enum { TREE_LIMIT = 200, STEP_LIMIT = 4096, EVALUATION_LIMIT = 1 << 24 };
 
 typedef enum Knowledge { UNKNOWN, FROM_SIZES, FROM_CONSTANTS } Knowledge;
 
@@ -25,8 +26,7 @@ static Knowledge knowledge_of_stage(Context *cx, const Stage *stage)
         return stage->constant && stage->constant->data ? FROM_CONSTANTS
                : stage->known                           ? FROM_SIZES
                                                         : UNKNOWN;
-    bool constant =
-        shape_is_static(stage->shape) && shape_count(cx, stage->shape)->constant <= EVALUATION_LIMIT;
+    bool constant = shape_is_static(stage->shape);
     ScalarList scalars = stage_scalars(cx, stage);
     for (int i = 0; i < scalars.count; i++)
         constant &= !mentions_sizes(scalars.at[i]->variables);
@@ -46,7 +46,8 @@ static Knowledge knowledge_of(Context *cx, const Stage *root)
         Knowledge own = knowledge_of_stage(cx, stages.at[i]);
         least = own < least ? own : least;
     }
-    return least;
+    return least == FROM_CONSTANTS && effort_of_stages(cx, STAGES(root)) > EVALUATION_LIMIT ? FROM_SIZES
+                                                                                            : least;
 }
 
 static const Scalar *expand(Context *cx, const Scalar *scalar, Indices axes, Indices position, int *steps);

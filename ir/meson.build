@@ -3,6 +3,7 @@ sources += files(
   'attr.c',
   'barrier.c',
   'control.c',
+  'effort.c',
   'evaluate.c',
   'graph.c',
   'index.c',

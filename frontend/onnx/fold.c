@@ -1,6 +1,7 @@
 /* Computing a value while importing, for the rows that need one to choose their translation. */
 #include "frontend/onnx/emit.h"
 #include "frontend/onnx/importer.h"
+#include "ir/effort.h"
 #include "ir/instance.h"
 
 /* A node's tensors, with tuples flattened. */
@@ -78,6 +79,8 @@ static const Folded *fold_call(Folding *f, const Node *node, const Folded *opera
     for (int i = 0; i < inputs.count; i++)
         evaluator_set_input(&f->sizes, inputs.at[i], operands->tensors.at[i]);
     Instance instance = instance_of_call(cx, node, inputs);
+    if (effort_of_stages(cx, instance.outputs) > FOLDING_STEP_LIMIT)
+        return folded;
     for (int i = 0; i < instance.sizes.count; i++)
         set_size(f, instance.sizes.at[i].variable, evaluate_index(&f->sizes, instance.sizes.at[i].value));
     for (int i = 0; i < instance.checks.count; i++) {

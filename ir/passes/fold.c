@@ -1,6 +1,7 @@
 /* Evaluates calls when compiling, from constants or from types. */
 #include "ir/passes/fold.h"
 
+#include "ir/effort.h"
 #include "ir/evaluate.h"
 #include "ir/passes/build.h"
 #include "ir/rewrite.h"
@@ -74,7 +75,9 @@ Node *fold_call(Builder *b, Node *node)
 
     Instance instance = node_instance(b->cx, node);
     Evaluator e = {.cx = b->cx};
-    if (!operands.missing && !passes_checks(&e, &instance))
+    bool is_slow =
+        !(node->op->flags & OP_IS_RESHAPE) && effort_of_stages(b->cx, instance.outputs) > FOLDING_STEP_LIMIT;
+    if (is_slow || (!operands.missing && !passes_checks(&e, &instance)))
         return NULL;
     NodeList results = {0};
     for (int i = 0; i < instance.outputs.count; i++)
