@@ -114,13 +114,11 @@ Value value_lowest(DType dtype)
     return (Value){.integer = dtypes[dtype].is_signed ? ~value_highest(dtype).integer : 0};
 }
 
-Tensor *tensor_describe(Context *cx, DType dtype, int rank, const int64_t *shape)
+/* Sizes of 0 are left out of the count, so that the strides of an empty tensor cannot overflow either. */
+void tensor_check_shape(Context *cx, int rank, const int64_t *shape)
 {
     if (rank < 0 || rank > RANK_LIMIT)
         fail(cx, "a tensor has rank %d; the limit is %d", rank, RANK_LIMIT);
-    Tensor *tensor = NEW(cx, Tensor);
-    *tensor = (Tensor){.dtype = dtype, .rank = rank};
-    /* Sizes of 0 are left out of the count, so that the strides of an empty tensor cannot overflow either. */
     int64_t count = 1;
     for (int i = 0; i < rank; i++) {
         if (shape[i] < 0)
@@ -128,8 +126,16 @@ Tensor *tensor_describe(Context *cx, DType dtype, int rank, const int64_t *shape
         if (shape[i] > ELEMENT_LIMIT / count)
             fail(cx, "a tensor is too large: the limit is 2^48 elements");
         count *= shape[i] ? shape[i] : 1;
-        tensor->shape[i] = shape[i];
     }
+}
+
+Tensor *tensor_describe(Context *cx, DType dtype, int rank, const int64_t *shape)
+{
+    tensor_check_shape(cx, rank, shape);
+    Tensor *tensor = NEW(cx, Tensor);
+    *tensor = (Tensor){.dtype = dtype, .rank = rank};
+    for (int i = 0; i < rank; i++)
+        tensor->shape[i] = shape[i];
     return tensor;
 }
 

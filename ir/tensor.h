@@ -66,7 +66,9 @@ typedef struct NamedTensor {
 
 typedef LIST(NamedTensor) NamedTensors;
 
-/* A tensor with no data yet. Fails for a rank or size past the limits, or a negative size. */
+/* Fails for a rank or size past the limits, or a negative size. */
+void tensor_check_shape(Context *cx, int rank, const int64_t *shape);
+/* A tensor of a checked shape, with no data yet. */
 Tensor *tensor_describe(Context *cx, DType dtype, int rank, const int64_t *shape);
 /* The same, filled with zeros. */
 Tensor *tensor_create(Context *cx, DType dtype, int rank, const int64_t *shape);

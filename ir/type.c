@@ -3,6 +3,11 @@
 
 const Type *type_known(Context *cx, DType dtype, Shape shape, const Scalar *const *known)
 {
+    /* A size that is dynamic, or negative in a branch that cannot run, is checked by the run. */
+    int64_t sizes[RANK_LIMIT];
+    for (int i = 0; i < shape.rank; i++)
+        sizes[i] = index_is_constant(shape.at[i]) && shape.at[i]->constant > 0 ? shape.at[i]->constant : 0;
+    tensor_check_shape(cx, shape.rank, sizes);
     Type type = {TYPE_TENSOR, dtype, shape, known};
     return arena_copy(cx, &type, sizeof type);
 }
