@@ -4,9 +4,9 @@
 
 #include "frontend/tensors/record.h"
 #include "ir/support/base64.h"
+#include "ir/support/json.h"
 #include "ir/support/writer.h"
 
-#include <jansson.h>
 #include <string.h>
 
 enum { VALUE_DEPTH_LIMIT = 3, VALUE_SIZE_LIMIT = 1000 };
@@ -91,19 +91,13 @@ static Cut set_records_aside(Metadata *metadata, const char *text, const char *e
     return cut;
 }
 
-static void release_json(void *json)
-{
-    json_decref(json);
-}
-
 static const json_t *load_json(Metadata *metadata, const Source *source, size_t offset)
 {
     Context *cx = metadata->cx;
     Writer rest = {.cx = cx};
     Cut cut = set_records_aside(metadata, source->text + offset, source->text + source->size, &rest);
-    void **json = context_defer(cx, release_json);
     json_error_t error;
-    *json = json_loadb(writer_text(&rest), rest.length, 0, &error);
+    void **json = json_read(cx, writer_text(&rest), rest.length, 0, &error);
     if (*json)
         return *json;
     size_t position = error.position > 0 ? (size_t)error.position : 0;
@@ -177,8 +171,8 @@ static const char *attribute_field(const json_t *node, const char *name)
 /* TVM writes numbers inside strings. JSON's own reading of them does not depend on the locale. */
 static Attr plain_value(Metadata *metadata, const char *text)
 {
-    void **json = context_defer(metadata->cx, release_json);
-    const json_t *number = *json = json_loads(text, JSON_DECODE_ANY, NULL);
+    void **json = json_read(metadata->cx, text, strlen(text), JSON_DECODE_ANY, NULL);
+    const json_t *number = *json;
     Attr value = json_is_integer(number)   ? attr_of_int(NULL, json_integer_value(number))
                  : json_is_real(number)    ? attr_of_float(NULL, json_real_value(number))
                  : json_is_boolean(number) ? attr_of_int(NULL, json_is_true(number))

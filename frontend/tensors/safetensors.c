@@ -1,8 +1,8 @@
 /* The .safetensors format: the length of a JSON header, the header, and the bytes that it points into. */
 #include "frontend/tensors/bytes.h"
 #include "frontend/tensors/formats.h"
+#include "ir/support/json.h"
 
-#include <jansson.h>
 #include <string.h>
 
 static const char *const type_names[DTYPE_COUNT] = {
@@ -11,11 +11,6 @@ static const char *const type_names[DTYPE_COUNT] = {
     [DTYPE_UINT64] = "U64",  [DTYPE_FLOAT16] = "F16", [DTYPE_BFLOAT16] = "BF16", [DTYPE_FLOAT32] = "F32",
     [DTYPE_FLOAT64] = "F64",
 };
-
-static void release_json(void *json)
-{
-    json_decref(json);
-}
 
 static Tensor *describe(Context *cx, const char *type_name, const json_t *sizes)
 {
@@ -67,8 +62,7 @@ NamedTensors safetensors_read(Context *cx, Bytes bytes)
     Bytes text =
         take_bytes(cx, &bytes, take_number(cx, &bytes, sizeof(uint64_t), "the header"), "the header");
     json_error_t error;
-    void **header = context_defer(cx, release_json);
-    *header = json_loadb(text.at, text.size, JSON_REJECT_DUPLICATES, &error);
+    void **header = json_read(cx, text.at, text.size, JSON_REJECT_DUPLICATES, &error);
     if (!*header)
         fail(cx, "malformed .safetensors header: %s", error.text);
 

@@ -1,6 +1,8 @@
 /* Ties Jansson's memory and failures to a Context. */
 #include "ir/support/json.h"
 
+#include <errno.h>
+
 static void release_document(void *document)
 {
     json_decref(document);
@@ -9,6 +11,17 @@ static void release_document(void *document)
 static _Noreturn void fail_to_write(Context *cx)
 {
     fail(cx, "cannot write JSON: a name is not valid UTF-8, or memory has run out");
+}
+
+/* Jansson takes a lack of memory for bad syntax, so only errno tells. */
+void **json_read(Context *cx, const char *text, size_t size, size_t flags, json_error_t *error)
+{
+    void **value = context_defer(cx, release_document);
+    errno = 0;
+    *value = json_loadb(text, size, flags, error);
+    if (!*value && errno == ENOMEM)
+        fail(cx, "out of memory while reading JSON");
+    return value;
 }
 
 json_t *json_document(Context *cx)

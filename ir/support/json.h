@@ -1,10 +1,14 @@
-/* Writing JSON with Jansson under a Context. */
+/* Reading and writing JSON with Jansson under a Context. */
 #ifndef IR_SUPPORT_JSON_H
 #define IR_SUPPORT_JSON_H
 
 #include "ir/support/context.h"
 
 #include <jansson.h>
+
+/* The value is held as by context_defer. It is NULL for text that is not JSON, and error then says why. flags
+ * are those of json_loadb. */
+void **json_read(Context *cx, const char *text, size_t size, size_t flags, json_error_t *error);
 
 /* An empty object that the context owns. Attach each value to it at once, and no failure can leak one. */
 json_t *json_document(Context *cx);
