@@ -30,7 +30,7 @@ need_python() {
         need_packages python3-venv python3-dev
         echo "Installing with pip into $venv: $(xargs <scripts/requirements.txt)"
         python3 -m venv $venv
-        $venv/bin/pip install --quiet --disable-pip-version-check -r scripts/requirements.txt
+        $venv/bin/pip install --quiet --no-compile --disable-pip-version-check -r scripts/requirements.txt
         cp scripts/requirements.txt $venv/
     fi
     PATH=$PWD/$venv/bin:$PATH

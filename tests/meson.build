@@ -5,12 +5,17 @@
 # as NAME-TARGET, with its flags and its archive, and skipped on a CPU that lacks it.
 suites = {}
 runtime_suites = {}
+suite_link_arguments = {}
 
 subdir('bench')
 
 subdir('driver')
 
+subdir('faults')
+
 subdir('fuse')
+
+subdir('fuzz')
 
 subdir('ir')
 
@@ -34,6 +39,8 @@ subdir('routines')
 
 subdir('spans')
 
+subdir('structure')
+
 subdir('tensors')
 
 subdir('vm')
@@ -52,7 +59,7 @@ support = static_library('test_support', 'support/scratch.c', 'support/trial.c',
 
 foreach name, suite : suites
   program = executable('test_' + name, suite, c_args: test_arguments, build_by_default: false,
-    link_with: support, dependencies: [core_dependency, criterion])
+    link_args: suite_link_arguments.get(name, []), link_with: support, dependencies: [core_dependency, criterion])
   test(name, program, depends: [command, libingot], env: test_environment, timeout: 600)
 endforeach
 

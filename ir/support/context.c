@@ -12,8 +12,10 @@ enum { CHUNK_SIZE = 1 << 17, SMALL_CHUNK_LIMIT = 6 };
 enum { LINE_SIZE = 64, WORD_SIZE = 8, EXCERPT_REACH = 60 };
 
 /* Under AddressSanitizer each block is an allocation of its own, so that overruns show. */
-#ifdef __SANITIZE_ADDRESS__
+#if defined __SANITIZE_ADDRESS__
 #define SHARES_CHUNKS false
+#elif defined __has_feature
+#define SHARES_CHUNKS !__has_feature(address_sanitizer)
 #else
 #define SHARES_CHUNKS true
 #endif

@@ -1,12 +1,14 @@
 """Runs ONNX models through the ingot command, and compares with ONNX Runtime.
 
 INGOT names the command. INGOT_FLAGS adds options to every run, such as -O or --interpret.
+INGOT_SEEDS names a folder in which the models are kept for the fuzzer.
 """
 
 import os
 import subprocess
 import tempfile
 import unittest
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +18,7 @@ from onnx import helper, numpy_helper
 
 INGOT = os.environ.get("INGOT", str(Path(__file__).parents[2] / "build/ingot"))
 FLAGS = os.environ.get("INGOT_FLAGS", "").split()
+SEEDS = os.environ.get("INGOT_SEEDS")
 IR_VERSION = 10
 OPSETS = {"com.microsoft": 1, "ai.onnx.ml": 5}
 
@@ -85,7 +88,10 @@ class ModelTest(unittest.TestCase):
 
     def save(self, model):
         path = self.folder / "model.onnx"
-        path.write_bytes((parse(model) if isinstance(model, str) else model).SerializeToString())
+        data = (parse(model) if isinstance(model, str) else model).SerializeToString()
+        path.write_bytes(data)
+        if SEEDS:
+            Path(SEEDS, "onnx", f"{zlib.crc32(data)}.onnx").write_bytes(data)
         return path
 
     def run_model(self, model, inputs, *flags):

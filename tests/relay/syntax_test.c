@@ -1,7 +1,10 @@
 /* The forms of Relay text, as TVM's versions print them and as people type them. */
 #include "tests/relay/support.h"
 
+#include "tests/support/scratch.h"
+
 #include <locale.h>
+#include <stdlib.h>
 
 #define X "%x: Tensor[(3), float32]"
 
@@ -58,8 +61,12 @@ Test(syntax, line_ends_marks_and_comments_change_nothing)
 
 Test(syntax, a_decimal_comma_in_the_locale_changes_nothing)
 {
-    if (!setlocale(LC_ALL, "de_DE.UTF-8"))
-        cr_skip_test("no locale with a decimal comma is installed");
+    scratch_enter();
+    EXPECT_SUCCESS("localedef -i de_DE -f ISO-8859-1 ./comma");
+    setenv("LOCPATH", ".", true);
+    cr_assert_not_null(setlocale(LC_NUMERIC, "comma"));
+    cr_assert_str_eq(localeconv()->decimal_point, ",");
+    scratch_leave();
     expect_contains(printed("def @main(" X ") { nn.leaky_relu(%x * 2.5f, alpha=0.125f) }"), "2.5f");
 }
 

@@ -1,9 +1,14 @@
 /* Runs a trial on each engine in turn. */
 #include "tests/support/trial.h"
 
+#include "tests/support/scratch.h"
+
+#include <limits.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef enum Engine { ENGINE_INTERPRETER, ENGINE_LIBTCC, ENGINE_CC, ENGINE_COUNT } Engine;
 
@@ -38,12 +43,25 @@ static int count_tensors(const ingot_tensor *tensors)
     return count;
 }
 
+/* INGOT_SEEDS names a folder in which the programs are kept for the fuzzer. */
+static void keep_as_seed(const char *text)
+{
+    static int count;
+    const char *folder = getenv("INGOT_SEEDS");
+    if (!folder)
+        return;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/relay/%d-%d", folder, getpid(), count++);
+    scratch_write(path, text);
+}
+
 /* Random inputs take their sizes from a second module, in which those are pinned. */
 static ingot_tensors *make_inputs(const Trial *trial)
 {
     ingot_parse_options options = {.dims = trial->dims};
     while (options.dim_count < TRIAL_LIMIT && trial->dims[options.dim_count].name)
         options.dim_count++;
+    keep_as_seed(trial->text);
     ingot_module *pinned;
     ingot_tensors *inputs;
     ingot_error error;
