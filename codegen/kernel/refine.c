@@ -162,8 +162,16 @@ static void stream_reduction(Schedule *s, const Phase *phase, const Nest *nest, 
     list_push(cx, nests, nest_create(cx, visiting, partial));
 
     const Index *done = index_mul_int(cx, visits, abreast * STREAMED_ROWS);
-    const Scalar *rest =
-        reduce_part(cx, reduction, done, 1, index_mod_int(cx, length, abreast * STREAMED_ROWS));
+    const Index *left = index_mod_int(cx, length, abreast * STREAMED_ROWS);
+    if (abreast > 1 && left->high >= abreast) {
+        const Index *last_rows = index_div_int(cx, left, abreast);
+        rows = reduce_part(cx, reduction, index_add(cx, done, side), abreast, last_rows);
+        partial.value = scalar_binary(cx, reduction->operation, so_far, scalar_cast(cx, dtype, rows));
+        list_push(cx, nests, nest_create(cx, axes, partial));
+        done = index_add(cx, done, index_mul_int(cx, last_rows, abreast));
+        left = index_mod_int(cx, length, abreast);
+    }
+    const Scalar *rest = reduce_part(cx, reduction, done, 1, left);
     const Scalar *total =
         scalar_cast(cx, reduction->dtype, scalar_reduce(cx, reduction->operation, INDICES(side), so_far));
     store.value = done == length ? total : scalar_binary(cx, reduction->operation, total, rest);
