@@ -56,7 +56,7 @@ static Build prepare(Context *cx, const Generated *generated, const char *weight
                 "libtcc cannot build for the target %s here; use -O, with --cc to name a cross-compiler",
                 generated->target->name);
     Writer source = {.cx = cx};
-    writer_line(&source, "#include \"runtime/kernel.h\"\n%s", embedded_prototypes_for(cx, generated->source));
+    writer_line(&source, "#include <runtime/kernel.h>\n%s", embedded_prototypes_for(cx, generated->source));
     writer_line(&source, "%s\n#line 1 \"%s.c\"", weights, generated->name);
     writer_bytes(&source, generated->source, strlen(generated->source));
     return (Build){.source = writer_text(&source),
