@@ -5,6 +5,7 @@
 #include "codegen/packing.h"
 #include "codegen/target.h"
 #include "ir/graph.h"
+#include "ir/support/file.h"
 
 typedef struct GenerateOptions {
     /* Constants that the model names but does not hold become small pseudo-random numbers, not an error. */
@@ -43,6 +44,7 @@ typedef struct Generated {
     const char *header;
     LIST(PlacedWeight) weights;
     size_t weights_size;
+    Bytes model_file; /* where weights may be packed from, if the caller says */
 
     LIST(KernelCall) calls;
     /* Why no context can live in the caller's memory, for `compile` to say. NULL if one can. */

@@ -59,6 +59,7 @@ static void lower(Job *job)
 static void generate(Job *job)
 {
     job->generated = program_generate(job->cx, job->program, job->target, job->options.name, job->generate);
+    job->generated->model_file = job->module->source;
 }
 
 static const Pass passes[] = {

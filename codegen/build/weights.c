@@ -11,10 +11,12 @@
 
 /* Packing is bound by memory, which a few threads saturate. */
 enum { THREAD_LIMIT = 8, BYTES_PER_THREAD = 2 << 20 };
+enum { LEAST_BETWEEN_EVICTIONS = 2 << 20, MOST_EVICTIONS = 8 };
 
 typedef struct Packer {
     const Generated *generated;
     char *memory;
+    atomic_size_t packed;
 
     /* A file's page faults are slow, so a weight goes through a buffer of the thread that packs it. */
     Output *output;
@@ -44,12 +46,22 @@ static void for_each_weight(Context *cx, Packer *packer, void (*pack)(void *pack
     pool_close(pool);
 }
 
+/* The model's file is evicted as packing goes on, so that the process never holds all of both forms. */
+static void pack_weight(Packer *packer, const Packing *packing, char *destination)
+{
+    packing->fill(packing->recipe, destination);
+    size_t step = LEAST_BETWEEN_EVICTIONS + packer->generated->weights_size / MOST_EVICTIONS;
+    size_t before = atomic_fetch_add(&packer->packed, packing->size);
+    if (before / step != (before + packing->size) / step)
+        bytes_evict(packer->generated->model_file);
+}
+
 static void pack_in_place(void *argument, int part, int thread)
 {
     (void)thread;
-    const Packer *packer = argument;
+    Packer *packer = argument;
     PlacedWeight weight = packer->generated->weights.at[part];
-    weight.packing->fill(weight.packing->recipe, packer->memory + weight.offset);
+    pack_weight(packer, weight.packing, packer->memory + weight.offset);
 }
 
 void weights_fill(Context *cx, const Generated *generated, char *memory)
@@ -74,7 +86,7 @@ static void pack_and_write(void *argument, int part, int thread)
         return;
     char *buffer = zeroed_buffer(&packer->buffers[thread], weight.packing->size);
     if (buffer)
-        weight.packing->fill(weight.packing->recipe, buffer);
+        pack_weight(packer, weight.packing, buffer);
     if (buffer && packer->is_hashed)
         packer->hash += hash_bytes(buffer, weight.packing->size) * (2 * (uint64_t)part + 1);
     if (!buffer ||

@@ -7,9 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Faults on small pages would take a third of a compilation's time, so all but the smallest use huge ones. */
-enum { CHUNK_SIZE = 1 << 17, SMALL_CHUNK_LIMIT = 6 };
-enum { LINE_SIZE = 64, WORD_SIZE = 8, EXCERPT_REACH = 60 };
+enum { FIRST_CHUNK_SIZE = 1 << 17, LINE_SIZE = 64, WORD_SIZE = 8, EXCERPT_REACH = 60 };
 
 /* Under AddressSanitizer each block is an allocation of its own, so that overruns show. */
 #if defined __SANITIZE_ADDRESS__
@@ -22,7 +20,6 @@ enum { LINE_SIZE = 64, WORD_SIZE = 8, EXCERPT_REACH = 60 };
 
 typedef struct Chunk {
     struct Chunk *next;
-    int number;
     Pages pages; /* none if it is from the heap */
 } Chunk;
 
@@ -100,7 +97,7 @@ static char *add_chunk(Context *cx, size_t size)
     Chunk *chunk = is_mapped ? (Chunk *)pages.at : calloc(1, CHUNK_OVERHEAD + size);
     if (!chunk)
         fail(cx, "out of memory for %zu bytes", size);
-    *chunk = (Chunk){cx->chunks, cx->chunks ? cx->chunks->number + 1 : 1, pages};
+    *chunk = (Chunk){cx->chunks, pages};
     cx->chunks = chunk;
     return align_up((char *)(chunk + 1), LINE_SIZE);
 }
@@ -111,8 +108,8 @@ void *arena_allocate(Context *cx, size_t count, size_t size)
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
         fail(cx, "out of memory for %zu items of %zu bytes", count, size);
     if (!cx->unused || (size_t)(cx->unused_end - cx->unused) < bytes + LINE_SIZE) {
-        bool is_small = !cx->chunks || cx->chunks->number < SMALL_CHUNK_LIMIT;
-        size_t chunk_size = is_small ? CHUNK_SIZE : HUGE_PAGE - CHUNK_OVERHEAD;
+        /* Faults on small pages would take a third of a compilation's time. */
+        size_t chunk_size = cx->unused ? HUGE_PAGE - CHUNK_OVERHEAD : FIRST_CHUNK_SIZE;
         if (!SHARES_CHUNKS || bytes > chunk_size / 4)
             return add_chunk(cx, bytes);
         cx->unused = add_chunk(cx, chunk_size);

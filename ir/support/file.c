@@ -93,7 +93,13 @@ static Bytes map_whole(Context *cx, const char *path, int descriptor, size_t siz
     void *zeros = memory_map(cx, size + 1);
     if (mmap(zeros, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) == MAP_FAILED)
         fail_on_file(cx, path, "read");
-    return (Bytes){zeros, size};
+    return (Bytes){zeros, size, .is_mapped = true};
+}
+
+void bytes_evict(Bytes bytes)
+{
+    if (bytes.is_mapped)
+        madvise((void *)bytes.at, bytes.size, MADV_DONTNEED);
 }
 
 Bytes file_read(Context *cx, const char *path)

@@ -7,10 +7,13 @@
 typedef struct Bytes {
     const char *at;
     size_t size;
+    bool is_mapped; /* from a file, read-only */
 } Bytes;
 
 /* A file's bytes, for the life of the context. A zero byte follows them. Pipes are read to their end. */
 Bytes file_read(Context *cx, const char *path);
+/* Takes a mapped file's pages out of the process's memory. They come back when read, on any thread. */
+void bytes_evict(Bytes bytes);
 
 /* Zeroed pages, for the life of the context. */
 void *memory_map(Context *cx, size_t size);

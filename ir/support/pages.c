@@ -22,7 +22,8 @@ Pages pages_map(size_t size)
     if (!wider)
         return (Pages){0};
     size_t lead = -(uintptr_t)wider % HUGE_PAGE;
-    munmap(wider, lead);
+    if (lead)
+        munmap(wider, lead);
     munmap(wider + lead + size, HUGE_PAGE - lead);
     madvise(wider + lead, size, MADV_HUGEPAGE);
     return (Pages){wider + lead, size};
