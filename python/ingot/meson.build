@@ -8,7 +8,7 @@ python_package = [python.extension_module('_native',
     '../native/view.c'),
   c_args: ['-isystem', numpy_include], link_args: '-Wl,--exclude-libs,ALL',
   dependencies: [core_dependency, python.dependency(include_type: 'system')],
-  install: get_option('wheel'), subdir: 'ingot')]
+  install: get_option('wheel'), install_tag: 'python-runtime', subdir: 'ingot')]
 
 # With these copies, the package can be imported from the build's folder python/.
 foreach name : ['__init__.py', '_native.pyi', '_recipe.py', 'backend.py', 'errors.py', 'model.py', 'py.typed',

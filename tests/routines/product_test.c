@@ -74,6 +74,13 @@ Test(product, is_right_for_few_columns_at_any_depth)
                 check_form((depth + columns) % 19 + 1, depth, columns, form);
 }
 
+Test(product, of_one_row_is_right_in_every_form)
+{
+    for (int columns = 1; columns <= 2100; columns += columns < 18 ? 1 : 347)
+        for (unsigned form = 0; form < 16; form++)
+            check_form(1, columns % 2 ? 203 : 0, columns, form);
+}
+
 Test(product, is_right_across_tasks_and_chunks)
 {
     for (unsigned form = 0; form < 16; form++) {
