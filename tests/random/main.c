@@ -3,8 +3,8 @@
  *     random_programs FIRST END [CC]
  *
  * Each seed in [FIRST, END) is compiled in all three fusion modes, each with its own instruction set, thread
- * count and limits. Given CC, one mode is built with that compiler instead. Every attempt is a process of its
- * own, so a crash or a hang is a failure like any other. A failure leaves random-SEED.* in the current
+ * count and limits. Given CC, one mode is built with that compiler instead. Programs run in child processes,
+ * so a crash or a hang is a failure like any other. A failure leaves random-SEED.* in the current
  * folder. */
 #include "runtime/cpu.h"
 #include "tests/random/verdict.h"
@@ -17,17 +17,23 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MODE_COUNT = 3, SECONDS_LIMIT = 30, HEAP_JUNK = 0x80, PROGRESS_INTERVAL = 500 };
+enum {
+    MODE_COUNT = 3,
+    SECONDS_LIMIT = 30,
+    HEAP_JUNK = 0x80,
+    KEPT_HEAP = 32 << 20,
+    BATCH_SIZE = 20,
+    PROGRESS_INTERVAL = 100
+};
 
 typedef struct Attempt {
     uint64_t seed;
     Sample *sample; /* NULL until it is generated */
     Setting settings[MODE_COUNT];
     int setting_count;
-    bool is_quiet;
 } Attempt;
 
-typedef void Work(Context *cx, void *attempt);
+typedef void Work(Context *cx, void *argument);
 
 static const char *any_target(uint64_t *state)
 {
@@ -55,22 +61,22 @@ static Attempt attempt_of(uint64_t seed, const char *cc)
     return attempt;
 }
 
-static bool succeeds(Work *work, Attempt *attempt)
+static bool succeeds(Work *work, void *argument, bool is_quiet)
 {
     fflush(stdout);
     pid_t child = fork();
     if (child == 0) {
         setrlimit(RLIMIT_CPU, &(struct rlimit){SECONDS_LIMIT, SECONDS_LIMIT});
         Context *cx = context_create();
-        bool has_passed = context_try(cx, work, attempt);
-        if (!has_passed && !attempt->is_quiet)
+        bool has_passed = context_try(cx, work, argument);
+        if (!has_passed && !is_quiet)
             printf("%s\n", cx->error.message);
         fflush(stdout);
         _exit(!has_passed);
     }
     int status = -1;
     waitpid(child, &status, 0);
-    if (WIFSIGNALED(status) && !attempt->is_quiet)
+    if (WIFSIGNALED(status) && !is_quiet)
         printf("%s\n", strsignal(WTERMSIG(status)));
     return status == 0;
 }
@@ -87,7 +93,7 @@ static void run(Context *cx, void *argument)
 /* Keeps the candidate if it still fails. */
 static bool adopt(Attempt *attempt, Attempt candidate)
 {
-    if (succeeds(run, &candidate))
+    if (succeeds(run, &candidate, true))
         return false;
     *attempt = candidate;
     return true;
@@ -96,8 +102,7 @@ static bool adopt(Attempt *attempt, Attempt candidate)
 static void shrink_settings(Attempt *attempt)
 {
     for (int i = 0; i < attempt->setting_count; i++)
-        adopt(attempt,
-              (Attempt){attempt->seed, attempt->sample, {attempt->settings[i]}, 1, .is_quiet = true});
+        adopt(attempt, (Attempt){attempt->seed, attempt->sample, {attempt->settings[i]}, 1});
     Attempt candidate = *attempt;
     candidate.settings[0].options.max_args = candidate.settings[0].options.max_depth = 0;
     adopt(attempt, candidate);
@@ -113,7 +118,7 @@ static void try_item(Context *cx, Attempt *attempt, Item changed)
     const char *old_text = sample_script(cx, attempt->sample).text;
     *item = changed;
     Script script = sample_script(cx, attempt->sample);
-    if (!script.outputs.count || !strcmp(script.text, old_text) || succeeds(run, attempt))
+    if (!script.outputs.count || !strcmp(script.text, old_text) || succeeds(run, attempt, true))
         *item = before;
 }
 
@@ -126,7 +131,7 @@ static void shrink_to_one_output(Attempt *attempt)
             continue;
         for (int k = 0; k < whole.count; k++)
             attempt->sample->items[k].is_output = k == i;
-        if (!succeeds(run, attempt))
+        if (!succeeds(run, attempt, true))
             return;
     }
     *attempt->sample = whole;
@@ -186,14 +191,52 @@ static void explain(Context *cx, void *argument)
 {
     Attempt *attempt = argument;
     attempt->sample = sample_generate(cx, attempt->seed);
-    attempt->is_quiet = true;
     shrink_settings(attempt);
     shrink_to_one_output(attempt);
     shrink_items(cx, attempt);
     shrink_items(cx, attempt);
     report(cx, attempt);
-    attempt->is_quiet = false;
-    succeeds(run, attempt);
+    succeeds(run, attempt, false);
+}
+
+/* ---- Ranges of seeds ---- */
+
+typedef struct Batch {
+    uint64_t first, end;
+    const char *cc;
+} Batch;
+
+/* Programs share a process until one fails, since fresh pages cost a third of the time. */
+static void run_batch(Context *cx, void *argument)
+{
+    const Batch *batch = argument;
+    for (uint64_t seed = batch->first; seed < batch->end; seed++) {
+        Attempt attempt = attempt_of(seed, batch->cc);
+        Context *own = context_create();
+        if (!context_try(own, run, &attempt))
+            fail(cx, "%s", own->error.message);
+        context_destroy(own);
+    }
+}
+
+static int count_failures(Batch batch)
+{
+    if (succeeds(run_batch, &batch, false))
+        return 0;
+    int failures = 0;
+    for (uint64_t seed = batch.first; seed < batch.end; seed++) {
+        Attempt attempt = attempt_of(seed, batch.cc);
+        if (succeeds(run, &attempt, false))
+            continue;
+        printf("seed %" PRIu64 " fails, and shrinks to:\n", seed);
+        succeeds(explain, &attempt, false);
+        printf("\n");
+        failures++;
+    }
+    if (!failures)
+        printf("seeds from %" PRIu64 " to %" PRIu64 " fail together, but none alone\n", batch.first,
+               batch.end);
+    return failures ? failures : 1;
 }
 
 int main(int count, char **arguments)
@@ -204,18 +247,16 @@ int main(int count, char **arguments)
     }
     /* Memory that a model reads before writing it then holds huge numbers. */
     mallopt(M_PERTURB, HEAP_JUNK);
+    mallopt(M_MMAP_THRESHOLD, KEPT_HEAP);
+    mallopt(M_TRIM_THRESHOLD, KEPT_HEAP);
     uint64_t first = strtoull(arguments[1], NULL, 10), end = strtoull(arguments[2], NULL, 10);
     int failures = 0;
-    for (uint64_t seed = first; seed < end; seed++) {
-        Attempt attempt = attempt_of(seed, arguments[3]);
-        if (!succeeds(run, &attempt)) {
-            printf("seed %" PRIu64 " fails, and shrinks to:\n", seed);
-            succeeds(explain, &attempt);
-            printf("\n");
-            failures++;
-        }
-        if ((seed + 1 - first) % PROGRESS_INTERVAL == 0 || seed + 1 == end)
-            printf("%d of %" PRIu64 " programs failed\n", failures, seed + 1 - first);
+    for (Batch batch = {.end = first, .cc = arguments[3]}; batch.end < end;) {
+        batch.first = batch.end;
+        batch.end += batch.cc || end - batch.first < BATCH_SIZE ? 1 : BATCH_SIZE;
+        failures += count_failures(batch);
+        if ((batch.end - first) % PROGRESS_INTERVAL == 0 || batch.end == end)
+            printf("%d of %" PRIu64 " programs failed\n", failures, batch.end - first);
     }
     return failures > 0;
 }
