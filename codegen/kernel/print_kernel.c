@@ -156,10 +156,27 @@ static void print_phase(Printer *p, const Phase *phase, int number)
     listing_close(listing);
 }
 
+/* A tensor with no elements may still have trillions of rows to loop over. */
+static void print_exit_if_empty(Printer *p, const Kernel *kernel)
+{
+    const Index *elements = index_int(p->cx, 0);
+    for (int i = 0; i < kernel->outputs.count; i++)
+        elements = index_add(p->cx, elements, shape_count(p->cx, kernel->outputs.at[i]->shape));
+    if (index_is_constant(elements) || elements->low > 0)
+        return;
+    listing_line(&p->listing, "if (%s == 0)", print_index(p, elements));
+    listing_line(&p->listing, "    return 0;");
+}
+
 static void print_phases(Printer *p, const Schedule *s)
 {
+    int checked = s->phases.count;
+    while (checked > 0 && s->phases.at[checked - 1]->kind != PHASE_CHECK)
+        checked--;
     for (int i = 0, number = -1; i < s->phases.count; i++) {
         const Band *band = s->phases.at[i]->band;
+        if (i == checked)
+            print_exit_if_empty(p, s->kernel);
         number += schedule_starts_tasks(s, i);
         if (band && schedule_starts_tasks(s, i)) {
             open_tasks(p, band->task, number);
