@@ -132,7 +132,8 @@ static Atom *atom_create(Context *cx, Atom fields)
     Atom *atom = arena_copy(cx, &fields, sizeof fields);
     atom->id = ++cx->next_id;
     if (atom->value) {
-        atom->reads_data = atom->value->reads_data;
+        /* A reduction needs a kernel too, even where its loads have become arithmetic. */
+        atom->reads_data = atom->value->reads_data || atom->value->reduces;
         atom->variables = atom->value->variables;
     } else if (atom->right) {
         atom->reads_data = atom->left->reads_data || atom->right->reads_data;

@@ -129,8 +129,20 @@ static Value any_element(Author *a, DType dtype, bool is_wild)
     return (Value){.integer = (int64_t)((uint64_t)random_below(&a->state, INT64_MAX) * 3)};
 }
 
+/* The compiler reads a table that is linear in its position as arithmetic. */
+static Item *fresh_ramp(Author *a, DType dtype, Sizes sizes)
+{
+    Tensor *tensor = new_tensor(a, dtype, sizes);
+    int64_t first = between(a, -2, 3), pace = between(a, -2, 2);
+    for (int64_t i = 0, count = tensor_count(tensor); i < count; i++)
+        value_store(dtype, tensor->data, i, (Value){.integer = first + i * pace});
+    return add_given(a, tensor);
+}
+
 Item *fresh(Author *a, DType dtype, Sizes sizes)
 {
+    if ((dtype == DTYPE_INT32 || dtype == DTYPE_INT64) && percent(a, 35))
+        return fresh_ramp(a, dtype, sizes);
     Tensor *tensor = new_tensor(a, dtype, sizes);
     bool is_wild = percent(a, 40);
     for (int64_t i = 0, count = tensor_count(tensor); i < count; i++)
@@ -255,7 +267,7 @@ Item *pick_operand(Author *a, Want want)
     while (want.needs_elements && !sizes_count(sizes))
         sizes = any_sizes(a, rank);
     Item *item = fresh(a, any_dtype(a, types), sizes);
-    item->kind = percent(a, 90) ? ITEM_INPUT : item->kind;
+    item->kind = percent(a, 80) ? ITEM_INPUT : item->kind;
     list_push(a->cx, &a->results, item);
     return item;
 }
@@ -326,8 +338,10 @@ Sample *sample_generate(Context *cx, uint64_t seed)
 {
     Author *a = &(Author){cx, NEW(cx, Sample), .state = seed * seed + seed};
     a->sample->seed = seed;
-    a->budget = percent(a, 65) ? 500 : percent(a, 85) ? 5000 : 70000;
-    a->usual_dtype = percent(a, 65) ? DTYPE_FLOAT32 : (DType)between(a, 0, DTYPE_COUNT - 1);
+    a->budget = percent(a, 55) ? 500 : percent(a, 85) ? 5000 : 70000;
+    a->usual_dtype = percent(a, 60)   ? DTYPE_FLOAT32
+                     : percent(a, 30) ? DTYPE_INT64
+                                      : (DType)between(a, 0, DTYPE_COUNT - 1);
     a->dynamic_percent = percent(a, 55) ? 0 : percent(a, 70) ? 35 : 100;
     a->favoured_family = (int)between(a, 0, COUNT_OF(families) - 1);
     for (int64_t left = between(a, 2, percent(a, 80) ? 8 : 20); left > 0;) {

@@ -22,3 +22,18 @@ Test(found, partial_sums_are_not_loaded_ahead_of_their_updates)
     EXPECT_AGREEMENT("def @main(%x: Tensor[(102, 48), int8], %w: Tensor[(8, 48), int8]) {"
                      "  nn.dense(cast(%x, dtype=\"int32\") - 3, cast(%w, dtype=\"int32\")) }");
 }
+
+Test(found, a_size_may_be_counted_from_a_table_that_is_read_as_arithmetic)
+{
+    EXPECT_OUTPUTS("def @main() { argwhere(transpose(argwhere(cast(ones(shape=[3], dtype=\"int8\"), "
+                   "dtype=\"bool\")))) }",
+                   .outputs = {I32(SHAPE(2, 2), 0, 1, 0, 2)});
+}
+
+Test(found, an_empty_result_takes_no_time_however_many_rows_it_has)
+{
+    EXPECT_OUTPUTS("def @main(%x: Tensor[(2, 4), float32], %reps: Tensor[(2), int64]) {"
+                   "  shape_of(annotation.stop_fusion(dyn.tile(%x, %reps)), dtype=\"int64\") }",
+                   .inputs = {F32(SHAPE(2, 4), 1, 2, 3, 4, 5, 6, 7, 8), I64(SHAPE(2), 1LL << 46, 0)},
+                   .outputs = {I64(SHAPE(2), 1LL << 47, 0)}, .options.fuse = INGOT_FUSE_NONE);
+}

@@ -358,7 +358,10 @@ def pool(a: Author) -> None:
         a.add(ROUNDS, f"Global{op}", x)
         return
     window = any_window(a, x)
-    if "auto_pad" not in window:
+    if "auto_pad" in window:
+        # With longer strides ONNX Runtime pads by a negative amount.
+        window["strides"] = [a.between(1, side + 1) for side in window["kernel_shape"]]
+    else:
         window |= a.sometimes(ceil_mode=1)
     if op == "AveragePool":
         window |= a.sometimes(count_include_pad=1)
