@@ -8,6 +8,20 @@ enum { INTERLEAVED_LIMIT = 16 };
 
 static void prepare(Schedule *s, Nest *nest, PhaseList *phases);
 
+/* An axis must not be a loop of one nest and bound by a reduction in another, since the two may be merged. */
+static Nest *with_new_axes(Context *cx, const Nest *nest)
+{
+    Substitution renaming = {.cx = cx};
+    IndexList axes = {0};
+    for (int i = 0; i < nest->axes.count; i++) {
+        list_push(cx, &axes, index_axis(cx, substitute_index(&renaming, index_extent(nest->axes.at[i]))));
+        substitution_bind(&renaming, nest->axes.at[i], axes.at[i]);
+    }
+    Nest *copy = nest_substitute(&renaming, nest);
+    copy->axes = axes;
+    return copy;
+}
+
 /* Stores a part of the nest's value ahead of it, over those of the axes that it depends on. */
 static void store_ahead(Schedule *s, const Scalar *part, IndexList axes, Substitution *replacing,
                         PhaseList *phases)
@@ -19,7 +33,7 @@ static void store_ahead(Schedule *s, const Scalar *part, IndexList axes, Substit
             list_push(cx, &own, axes.at[i]);
     Store store = {schedule_add_buffer(s, BUFFER_SHARED, part->dtype, axes_count(cx, own)),
                    axes_offset(cx, own), part};
-    prepare(s, nest_create(cx, own, store), phases);
+    prepare(s, with_new_axes(cx, nest_create(cx, own, store)), phases);
     substitution_replace(replacing, part, buffer_load(cx, store.buffer, store.offset));
 }
 

@@ -37,3 +37,9 @@ Test(found, an_empty_result_takes_no_time_however_many_rows_it_has)
                    .inputs = {F32(SHAPE(2, 4), 1, 2, 3, 4, 5, 6, 7, 8), I64(SHAPE(2), 1LL << 46, 0)},
                    .outputs = {I64(SHAPE(2), 1LL << 47, 0)}, .options.fuse = INGOT_FUSE_NONE);
 }
+
+Test(found, a_staged_operand_is_not_merged_with_the_reduction_that_reads_it)
+{
+    EXPECT_AGREEMENT("def @main(%x: Tensor[(2, 8, 8), float64], %y: Tensor[(2, 6, 8), float64]) {"
+                     "  nn.batch_matmul(%x, %y, transpose_b=True) }");
+}
