@@ -344,6 +344,8 @@ Sample *sample_generate(Context *cx, uint64_t seed)
                                       : (DType)between(a, 0, DTYPE_COUNT - 1);
     a->dynamic_percent = percent(a, 55) ? 0 : percent(a, 70) ? 35 : 100;
     a->favoured_family = (int)between(a, 0, COUNT_OF(families) - 1);
+    for (int i = percent(a, 50) ? 1 : -1; i >= 0; i--)
+        a->favoured_sizes[i] = any_size(a, a->budget > 5000 ? 66 : 18);
     for (int64_t left = between(a, 2, percent(a, 80) ? 8 : 20); left > 0;) {
         int item_count = a->sample->count, result_count = a->results.count;
         if (context_try(cx, follow_any_recipe, a)) {

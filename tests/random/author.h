@@ -19,7 +19,8 @@ typedef struct Author {
     DType usual_dtype;   /* of most values, so that they can meet */
     int dynamic_percent; /* of the axes of inputs */
     int favoured_family;
-    LIST(Item *) results; /* what later steps choose their operands from */
+    int64_t favoured_sizes[2]; /* equal sizes let loops merge and axes be confused; 0 for none */
+    LIST(Item *) results;      /* what later steps choose their operands from */
 } Author;
 
 typedef struct Sizes {

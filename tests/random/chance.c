@@ -25,6 +25,9 @@ int64_t any_size(Author *a, int64_t most)
 {
     static const int edges[] = {4,  6,   8,   12,  16,   24,   32,   48,    64,
                                 96, 128, 256, 512, 1024, 4096, 8192, 16384, 65536};
+    int64_t favoured = a->favoured_sizes[between(a, 0, 1)];
+    if (favoured && favoured <= most && percent(a, 75))
+        return favoured;
     int reachable = 0;
     while (reachable < COUNT_OF(edges) && edges[reachable] < most)
         reachable++;
@@ -52,7 +55,7 @@ Sizes any_sizes(Author *a, int rank)
     int64_t room = a->budget;
     for (int i = 0; i < rank; i++) {
         int64_t most = room >> (rank - 1 - i);
-        bool fills = i == rank - 1 && percent(a, 40);
+        bool fills = i == rank - 1 && percent(a, a->favoured_sizes[0] ? 10 : 40);
         sizes.at[order.at[i]] = fills ? between(a, (most + 1) / 2, most) : any_size(a, most);
         room /= sizes.at[order.at[i]];
     }

@@ -7,4 +7,4 @@ test('random_programs_optimized', random_programs, args: ['1000', '1020', 'cc'],
 test('random_onnx', find_program('env'), args: ['python3', files('random_onnx.py'), command, '0', '300'],
   suite: 'onnx', timeout: 900)
 
-suites += {'random': files('bounds_test.c', 'found_test.c')}
+suites += {'random': files('bounds_test.c', 'found_test.c', 'large_test.c')}

@@ -230,6 +230,28 @@ static void scatter(Author *a)
     }
 }
 
+/* A value meets a moved copy of itself, so that one tensor is read at two positions. */
+static void self_meeting(Author *a)
+{
+    Item *x = PICK(a, COMBINES, NUMBERS, .least_rank = 1, .needs_elements = true);
+    int axis = any_axis(a, x), other = any_axis(a, x);
+    Sizes order = {x->tensor->rank};
+    for (int i = 0; i < order.rank; i++)
+        order.at[i] = i == axis ? other : i == other ? axis : i;
+    const char *head = TEXT(a, "strided_slice(X, begin=[0], end=[1], axes=[%d])", axis);
+    const char *tail = TEXT(a, "strided_slice(X, begin=[1], end=[%d], axes=[%d])", INT32_MAX, axis);
+    const char *swapped = TEXT(a, "transpose(X, axes=%s)", list_text(a, order));
+    const char *moved = ONE_OF(
+        a, head, TEXT(a, "reverse(X, axis=%d)", axis),
+        TEXT(a, "concatenate((%s, %s), axis=%d)", tail, head, axis),
+        x->tensor->shape[axis] == x->tensor->shape[other] ? swapped : TEXT(a, "reshape_like(%s, X)", swapped),
+        TEXT(a, "reverse(max(X, axis=[%d], keepdims=True), axis=%d)", axis, other),
+        TEXT(a, "min(expand_dims(X, axis=%d) - expand_dims(X, axis=%d), axis=[%d])", axis, axis + 1, axis));
+    if (x->tensor->shape[axis] * tensor_count(x->tensor) > 40 * a->budget)
+        moved = head;
+    apply(a, COMBINES, TEXT(a, "%s(X, %s)", ONE_OF(a, "add", "subtract", "maximum"), moved), x, NULL, NULL);
+}
+
 /* Results whose sizes or positions depend on data. */
 static void search(Author *a)
 {
@@ -255,4 +277,6 @@ Recipe *const movement_recipes[] = {transposition,
                                     gather,
                                     scatter,
                                     search,
+                                    self_meeting,
+                                    self_meeting,
                                     NULL};

@@ -8,7 +8,7 @@ enum { WORK_PER_ELEMENT = 60 }; /* of the budget, in multiplications */
 
 static Types product_types(Author *a)
 {
-    return percent(a, 75) ? SINGLES : NUMBERS;
+    return percent(a, 65) ? SINGLES : NUMBERS;
 }
 
 /* How many results each element of x may be multiplied into. */

@@ -126,17 +126,38 @@ static void compare(Context *cx, const Item *item, const Tensor *got, const Tens
     }
 }
 
+/* The most parameters of any kernel in the C text, without the fixed last one. */
+static int most_parameters(Context *cx, const ingot_module *module, const ingot_options *options)
+{
+    static const char opening[] = " int fused_";
+    char **source = (char **)context_defer(cx, free);
+    MUST(cx, ingot_show(module, options, INGOT_STAGE_C, INGOT_FORMAT_TEXT, source, &cx->error));
+    int most = 0;
+    for (const char *at = strstr(*source, opening); at; at = strstr(at + 1, opening)) {
+        int commas = 0;
+        for (const char *letter = at; *letter != ')'; letter++)
+            commas += *letter == ',';
+        most = commas > most ? commas : most;
+    }
+    return most;
+}
+
 /* A limit that no grouping can meet is raised to the least that the compiler asks for. */
 static void compile(Context *cx, const ingot_module *module, ingot_options options, ingot_model **model)
 {
     static const char advice[] = "the least that would do is ";
-    if (ingot_jit(module, &options, model, &cx->error) == INGOT_OK)
-        return;
-    const char *least = strstr(cx->error.message, advice);
-    if (!least)
-        fail_again(cx);
-    options.max_args = (int)strtol(least + strlen(advice), NULL, 10);
-    MUST(cx, ingot_jit(module, &options, model, &cx->error));
+    if (ingot_jit(module, &options, model, &cx->error)) {
+        const char *least = strstr(cx->error.message, advice);
+        if (!least)
+            fail_again(cx);
+        options.max_args = (int)strtol(least + strlen(advice), NULL, 10) - 1;
+        if (ingot_jit(module, &options, model, &cx->error) == INGOT_OK)
+            fail(cx, "%d arguments do, though more were asked for", options.max_args);
+        options.max_args++;
+        MUST(cx, ingot_jit(module, &options, model, &cx->error));
+    }
+    if (options.max_args && most_parameters(cx, module, &options) > options.max_args)
+        fail(cx, "a kernel has more than %d arguments", options.max_args);
 }
 
 static void run(Context *cx, ingot_context *context, const Script *script, const Round *round,
