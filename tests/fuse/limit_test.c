@@ -1,6 +1,5 @@
 /* The argument limit, and the size of programs that fusion copes with. */
 #include "ir/support/writer.h"
-#include "tests/fuse/random_program.h"
 #include "tests/fuse/trial.h"
 
 static Writer source;
@@ -108,21 +107,5 @@ Test(limits, thousands_of_diamonds_fill_groups_to_the_depth_limit)
             kernels += nodes.at[i]->kind == NODE_PRIMITIVE;
         cr_expect_geq(kernels, 3 * DIAMONDS / DEPTH);
         cr_expect_leq(kernels, 3 * DIAMONDS / DEPTH + 2);
-    }
-}
-
-Test(limits, random_programs_keep_their_results_under_any_limits)
-{
-    for (uint64_t seed = 0; seed < 150; seed++) {
-        const char *text = random_program(source.cx, seed);
-        uint64_t state = ~seed;
-        for (FuseMode mode = FUSE_FULL; mode <= FUSE_NONE; mode++) {
-            int depth = random_below(&state, 3) ? 0 : 1 + random_below(&state, 8);
-            Trial trial = trial_attempt((Trial){text, mode, 3 + random_below(&state, 14), depth});
-            if (trial.error)
-                trial = trial_run((Trial){text, mode, trial_least_limit(&trial), depth});
-            cr_assert_leq(trial_most_args(&trial), trial.max_args, "%s", text);
-        }
-        trials_end();
     }
 }

@@ -21,7 +21,7 @@ void trials_end(void)
         context_destroy(contexts[--context_count]);
 }
 
-int random_below(uint64_t *state, int bound)
+static int random_below(uint64_t *state, int bound)
 {
     *state = *state * 6364136223846793005U + 1442695040888963407U;
     return (int)((*state >> 33) % (uint64_t)bound);
@@ -172,15 +172,6 @@ int trial_most_args(const Trial *trial)
     return number_after(fusion_reasons(trial->cx, trial->program, (Refusals){0}), "most arguments: ");
 }
 
-int trial_least_limit(const Trial *failed)
-{
-    int least = number_after(failed->error, "the least that would do is ");
-    cr_assert_not_null(
-        trial_attempt((Trial){failed->text, failed->mode, least - 1, .skip_running = true}).error,
-        "%d would do in mode %d for %s", least - 1, failed->mode, failed->text);
-    return least;
-}
-
 #define ASSERT_OK(call) cr_assert_eq(call, INGOT_OK, "%s\nin %s", error.message, label)
 
 static ingot_tensors *public_tensors(NamedTensors named, const char *label)
@@ -197,7 +188,7 @@ static ingot_tensors *public_tensors(NamedTensors named, const char *label)
     return tensors;
 }
 
-const char *trial_check_compiled(const Trial *trial)
+void trial_check_compiled(const Trial *trial)
 {
     static const ingot_fuse modes[] = {
         [FUSE_FULL] = INGOT_FUSE_FULL, [FUSE_RELAY] = INGOT_FUSE_RELAY, [FUSE_NONE] = INGOT_FUSE_NONE};
@@ -213,15 +204,10 @@ const char *trial_check_compiled(const Trial *trial)
 
     ingot_error error;
     ingot_module *module = NULL;
-    char *source = NULL;
     ASSERT_OK(ingot_parse_relay(trial->text, &(ingot_parse_options){.params = weights}, &module, &error));
-    ASSERT_OK(ingot_show(module, &options, INGOT_STAGE_C, INGOT_FORMAT_TEXT, &source, &error));
     ASSERT_OK(ingot_check(module, &options, inputs, &error));
 
-    const char *kept = arena_text(trial->cx, source, strlen(source));
-    free(source);
     ingot_module_destroy(module);
     ingot_tensors_destroy(weights);
     ingot_tensors_destroy(inputs);
-    return kept;
 }

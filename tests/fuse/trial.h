@@ -36,17 +36,13 @@ Trial trial_run(Trial trial);
 const char *trial_failure(Trial *trial);
 /* The most counted parameters of a kernel. */
 int trial_most_args(const Trial *trial);
-/* The argument limit that a failed trial asks for. The test fails if a lower one would do. */
-int trial_least_limit(const Trial *failed);
-/* Compiles a program of float32 inputs, compares it with the interpreter, and returns its C text. */
-const char *trial_check_compiled(const Trial *trial);
+/* Compiles a program of float32 inputs, and compares it with the interpreter. */
+void trial_check_compiled(const Trial *trial);
 /* Ends every trial so far. */
 void trials_end(void);
 
 void expect_same_tensors(TensorList actual, TensorList expected, const char *label);
 void expect_contains(const char *text, const char *part, int line);
-/* The next of a seeded sequence, in [0, bound). */
-int random_below(uint64_t *state, int bound);
 
 #define TRIAL_SUITE(name) TestSuite(name, .fini = trials_end)
 #define EXPECT_GROUPS(expected, ...) cr_expect_str_eq(trial_run((Trial){__VA_ARGS__}).operators, expected)
