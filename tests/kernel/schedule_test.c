@@ -54,6 +54,14 @@ Test(schedule, streams_reductions_over_an_outer_axis)
     agrees_at_awkward_sizes("(argmax(%x, axis=[0]), argmin(%y, axis=[1]), sum(exp(%x)))");
 }
 
+Test(schedule, streams_narrow_rows_side_by_side_to_the_last)
+{
+    EXPECT_AGREEMENT("def @main(%x: Tensor[(2, 499, 23), float32]) { sum(%x, axis=[1]) }");
+    for (int64_t rows = 1; rows < 300; rows += 37)
+        EXPECT_AGREEMENT("def @main(%x: Tensor[(n, 23), float32]) { sum(%x, axis=[0]) }",
+                         .dims = {{"n", rows}});
+}
+
 Test(schedule, cuts_loops_at_pads_and_concatenations)
 {
     agrees_at_awkward_sizes("tanh(nn.pad(%x, 1.5f, pad_width=[[2, 1], [3, 9]]))");
