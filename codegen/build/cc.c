@@ -11,10 +11,9 @@
 #include <unistd.h>
 
 /* Nothing here lets the compiler change a result. Kernels share memory between tensors of different types. */
-static const char compile_flags[] =
-    "-O2 -std=gnu11 -fPIC -pipe -w -ffp-contract=off -fno-math-errno "
-    "-fno-trapping-math -fno-strict-aliasing -fno-semantic-interposition "
-    "-Werror=implicit-function-declaration";
+static const char compile_flags[] = "-O2 -std=gnu11 -fPIC -pipe -w -ffp-contract=off -fno-math-errno "
+                                    "-fno-trapping-math -fno-strict-aliasing -fno-semantic-interposition "
+                                    "-Werror=implicit-function-declaration";
 static const char link_flags[] =
     "-shared -Wl,-z,noexecstack,-z,relro,-z,now,-z,defs,-Bsymbolic,--gc-sections,"
     "--exclude-libs,ALL,--as-needed -lm";
