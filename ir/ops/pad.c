@@ -65,36 +65,40 @@ static const Index *fold_far(Context *cx, Border border, const Index *subscript,
     return index_min(cx, phase, index_sub(cx, index_add_int(cx, period, -repeated), phase));
 }
 
-/* The same within a border of that width, before or after the axis: affine, unless the border may be wider
- * than the axis. */
-static const Index *fold(Context *cx, Border border, const Index *subscript, const Index *size,
-                         const Index *width, bool is_before)
+/* The element at a position in a border of that width, before or after the axis. Its subscript is affine as
+ * far as the axis reaches, which is all of a usual border. */
+static const Scalar *load_border(Context *cx, const Stage *data, Indices position, int axis, Border border,
+                                 const Index *width, bool is_before)
 {
+    const Index *size = data->shape.at[axis], *subscript = position.at[axis];
     const Index *end = is_before ? index_int(cx, 0) : index_add_int(cx, size, -1);
     if (border == BORDER_EDGE)
-        return end;
-    if (!index_proves_at_most(cx, index_add_int(cx, width, border == BORDER_REFLECT), size))
-        return fold_far(cx, border, subscript, size);
+        return scalar_load(cx, data, indices_with(position, axis, end));
     int outward = is_before ? -1 : 1;
-    if (border == BORDER_WRAP)
-        return index_sub(cx, subscript, index_mul_int(cx, size, outward));
     const Index *reflected = index_sub(cx, index_mul_int(cx, end, 2), subscript);
-    return index_add_int(cx, reflected, border == BORDER_SYMMETRIC ? outward : 0);
+    const Index *source = border == BORDER_WRAP
+                              ? index_sub(cx, subscript, index_mul_int(cx, size, outward))
+                              : index_add_int(cx, reflected, border == BORDER_SYMMETRIC ? outward : 0);
+    const Scalar *near = scalar_load(cx, data, indices_with(position, axis, source));
+    if (index_proves_at_most(cx, index_add_int(cx, width, border == BORDER_REFLECT), size))
+        return near;
+    const Scalar *is_near = is_before == (border == BORDER_WRAP) ? index_at_most(cx, index_int(cx, 0), source)
+                                                                 : index_less(cx, source, size);
+    position.at[axis] = fold_far(cx, border, subscript, size);
+    return scalar_guard(cx, is_near, near, scalar_load(cx, data, position));
 }
 
 static const Stage *pad_axis(Context *cx, const Stage *data, int axis, const Index *padded,
                              const Widths *widths, Border border)
 {
-    const Index *size = data->shape.at[axis];
     Stage *out = map_begin(cx, indices_with(data->shape, axis, padded));
     const Index *subscript = index_sub(cx, out->axes.at[axis], widths->before.at[axis]);
-    const Index *low = fold(cx, border, subscript, size, widths->before.at[axis], true);
-    const Index *high = fold(cx, border, subscript, size, widths->after.at[axis], false);
-    const Scalar *rest = scalar_guard(cx, index_less(cx, subscript, size),
-                                      scalar_load(cx, data, indices_with(out->axes, axis, subscript)),
-                                      scalar_load(cx, data, indices_with(out->axes, axis, high)));
-    const Scalar *start = scalar_load(cx, data, indices_with(out->axes, axis, low));
-    return map_end(cx, out, scalar_guard(cx, index_less(cx, subscript, index_int(cx, 0)), start, rest));
+    Indices position = indices_with(out->axes, axis, subscript);
+    const Scalar *before = load_border(cx, data, position, axis, border, widths->before.at[axis], true);
+    const Scalar *after = load_border(cx, data, position, axis, border, widths->after.at[axis], false);
+    const Scalar *rest = scalar_guard(cx, index_less(cx, subscript, data->shape.at[axis]),
+                                      scalar_load(cx, data, position), after);
+    return map_end(cx, out, scalar_guard(cx, index_less(cx, subscript, index_int(cx, 0)), before, rest));
 }
 
 static void output_padded(Context *cx, Call *call, Border border)
