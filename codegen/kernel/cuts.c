@@ -3,7 +3,7 @@
 #include "codegen/kernel/loops.h"
 
 /* Cuts along different axes multiply. Past this many for each condition, the rest is decided at run time. */
-enum { CUTS_PER_CONDITION = 2, SPARE_CUTS = 12, SEARCH_DEPTH = 6, WINDOW_AXES = 2 };
+enum { CUTS_PER_CONDITION = 2, SPARE_CUTS = 12, SEARCH_DEPTH = 6, WINDOW_AXES = 2, MOST_TAPS = 7 };
 
 /* Something that is one thing where margin >= 0, and another elsewhere: a comparison, a minimum or a maximum.
  */
@@ -72,11 +72,13 @@ typedef struct Cut {
     bool holds_first;
 } Cut;
 
-/* A window is worth cutting only along the axes that spans cover. */
+/* A window is worth cutting only along the axes that spans cover. Its taps are summed, or else are a short
+ * axis further out. */
 static bool may_leave_undecided(const Cutter *c, const Nest *nest, int position, const Index *rest)
 {
     for (int i = 0; i < nest->axes.count; i++)
-        if (variables_have(rest->variables, nest->axes.at[i]))
+        if (variables_have(rest->variables, nest->axes.at[i]) &&
+            (i > position || index_extent(nest->axes.at[i])->high > MOST_TAPS))
             return false;
     return !c->outermost_only && position >= nest->axes.count - WINDOW_AXES;
 }
