@@ -25,6 +25,7 @@ sources += files(
 sources += files(
   'routine/attention.c',
   'routine/convolution.c',
+  'routine/integer.c',
   'routine/planner.c',
   'routine/product.c',
   'routine/recurrent.c',

@@ -74,7 +74,8 @@ const Target *target_of_option(Context *cx, const char *name)
     const Target *target = target_named(name ? name : "native");
     if (!target)
         fail_usage(cx,
-                   "there is no target %s; choose native, x86-64, x86-64-v3, x86-64-v4, aarch64 or portable",
+                   "there is no target %s; choose native, x86-64, x86-64-v3[-vnni], x86-64-v4[-vnni], "
+                   "aarch64[-dot] or portable",
                    name);
     return target;
 }

@@ -20,7 +20,8 @@ typedef enum Role {
     ROLE_ALONE,   /* has an effect, or sizes that depend on data */
     /* Only --fuse=full tells the rest apart. */
     ROLE_MAP,
-    ROLE_VIEW,   /* each element is one of its operand's, at a position that no data decides */
+    ROLE_VIEW,   /* each element is one of its operand's, perhaps dequantised, at a position that no data
+                    decides */
     ROLE_SOURCE, /* computes its elements from their positions alone */
     ROLE_CONCATENATION,
     ROLE_REDUCTION,

@@ -44,10 +44,17 @@ static Role role_from_stages(const Unit *unit, StageList stages)
     return role;
 }
 
+/* Each reader widens quantised bytes for itself, so that only the bytes are ever stored. */
+static bool widens_bytes(const Unit *unit)
+{
+    return node_is(unit->node, "qnn.dequantize") && count_operands(unit) == 1 &&
+           !unit->inputs.at[0]->literal && dtype_is_byte(unit->inputs.at[0]->type->dtype);
+}
+
 static Role refined_role(Context *cx, Unit *unit)
 {
     const Node *node = unit->node;
-    Role role = ROLE_MAP;
+    Role role = widens_bytes(unit) ? ROLE_VIEW : ROLE_MAP;
     bool is_arithmetic = node->op->pattern == PATTERN_ELEMENTWISE ||
                          (node->op->pattern == PATTERN_BROADCAST && node->inputs.count > 1);
     if (!is_arithmetic) {

@@ -148,8 +148,9 @@ typedef struct ingot_options {
     int max_depth;  /* most nodes in a group; 256 */
     bool optimize;  /* build with the system's C compiler, not with libtcc */
     const char *cc; /* that compiler, perhaps with arguments; $CC, or else cc */
-    const char
-        *target; /* native, x86-64, x86-64-v3, x86-64-v4, aarch64 or portable; native, but portable for .c */
+    /* native, x86-64, x86-64-v3[-vnni], x86-64-v4[-vnni], aarch64[-dot] or portable; native, but portable
+     * for .c */
+    const char *target;
     const char *name; /* starts every name that the model exports; the output file's stem, or else model */
     bool separate_weights; /* ingot_write puts the weights in a .weights file beside the code */
     int threads;           /* for ingot_evaluate and ingot_check; 1 */

@@ -17,6 +17,7 @@ sources += files(
   'record.c',
   'rewrite.c',
   'routine.c',
+  'routine_bytes.c',
   'scalar.c',
   'scalar_index.c',
   'scalar_simplify.c',

@@ -1,6 +1,8 @@
 /* The reference definitions of the routines. */
 #include "ir/routine.h"
 
+#include "ir/routine_bytes.h"
+
 static const Stage *with_routine(Context *cx, Stage *stage, const Scalar *value, Routine routine)
 {
     stage->routine = arena_copy(cx, &routine, sizeof routine);
@@ -32,7 +34,7 @@ const Stage *stage_product(Context *cx, const Stage *a, const Stage *b, DType dt
         indices_join(cx, indices_range(out->axes, 0, b->shape.rank - 2), INDICES(k, out->axes.at[last]));
     const Scalar *term =
         product_in(cx, summed_type(dtype), scalar_load(cx, a, left), scalar_load(cx, b, right));
-    Routine routine = {ROUTINE_PRODUCT, 2, {a, b}};
+    Routine routine = routine_on_bytes(cx, (Routine){ROUTINE_PRODUCT, 2, {a, b}});
     return stage_cast(cx, dtype, with_routine(cx, out, scalar_reduce(cx, OP_ADD, INDICES(k), term), routine));
 }
 
@@ -75,7 +77,8 @@ const Stage *stage_convolution(Context *cx, const Stage *input, const Stage *wei
     const Scalar *term = product_in(cx, sum_type, scalar_load(cx, input, source), coefficient);
     const Scalar *sum =
         scalar_reduce(cx, OP_ADD, summed, scalar_guard(cx, exists, term, scalar_int(cx, sum_type, 0)));
-    Routine routine = {ROUTINE_CONVOLUTION, 2, {input, weight}, .convolution = form};
+    Routine routine =
+        routine_on_bytes(cx, (Routine){ROUTINE_CONVOLUTION, 2, {input, weight}, .convolution = form});
     return stage_cast(cx, dtype, with_routine(cx, out, sum, routine));
 }
 

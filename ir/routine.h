@@ -33,6 +33,14 @@ typedef struct ConvolutionForm {
 
 typedef enum Cell { CELL_TANH, CELL_LSTM, CELL_GRU, CELL_GRU_LINEAR_BEFORE_RESET } Cell;
 
+/* How a product or convolution takes its operands. */
+typedef enum OperandForm {
+    OPERANDS_PLAIN,
+    /* Both are int8 or uint8, less a zero point, and the sums are int32. Then come the zero points that are
+     * not just numbers: one of the left operand's type, and an int32 for each column. */
+    OPERANDS_BYTES
+} OperandForm;
+
 struct Routine {
     RoutineKind kind;
     int operand_count;
@@ -41,6 +49,8 @@ struct Routine {
     double scale, cutoff;
     Cell cell;
     bool reversed;
+    OperandForm form;
+    int32_t zero_points[2];
 };
 
 /* a[batch..., M, K] and b[batch..., K, N] give [batch..., M, N], summed in dtype. b may also be just [K, N].

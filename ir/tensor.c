@@ -30,6 +30,11 @@ DType dtype_named(const char *name)
     return dtype;
 }
 
+bool dtype_is_byte(DType dtype)
+{
+    return dtype == DTYPE_INT8 || dtype == DTYPE_UINT8;
+}
+
 bool dtype_is_half(DType dtype)
 {
     return dtype == DTYPE_FLOAT16 || dtype == DTYPE_BFLOAT16;

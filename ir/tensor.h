@@ -38,6 +38,8 @@ extern const DTypeInfo dtypes[DTYPE_COUNT];
 /* DTYPE_COUNT for an unknown name. */
 DType dtype_named(const char *name);
 bool dtype_is_half(DType dtype);
+/* int8 or uint8. */
+bool dtype_is_byte(DType dtype);
 
 /* One element. Floats of every width use real; the rest use integer, and uint64 wraps into it. */
 typedef union Value {

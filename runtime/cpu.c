@@ -6,17 +6,22 @@
 #if defined(__x86_64__)
 #include <cpuid.h>
 
-enum { CPU_SAVES_YMM = 0x06, CPU_SAVES_ZMM = 0xE6 };
+enum { CPU_SAVES_YMM = 0x06, CPU_SAVES_ZMM = 0xE6, CPU_HAS_AVX_VNNI = 1 << 4 };
 
 typedef struct CpuLeaf {
     unsigned eax, ebx, ecx, edx;
 } CpuLeaf;
 
-static CpuLeaf cpu_leaf(unsigned number)
+static CpuLeaf cpu_subleaf(unsigned number, unsigned part)
 {
     CpuLeaf leaf;
-    __cpuid_count(number, 0, leaf.eax, leaf.ebx, leaf.ecx, leaf.edx);
+    __cpuid_count(number, part, leaf.eax, leaf.ebx, leaf.ecx, leaf.edx);
     return leaf;
+}
+
+static CpuLeaf cpu_leaf(unsigned number)
+{
+    return cpu_subleaf(number, 0);
 }
 
 static bool cpu_has_all(unsigned bits, unsigned wanted)
@@ -45,6 +50,10 @@ static bool cpu_supports_vectors(const char *target)
 {
     const unsigned v3 = bit_AVX2 | bit_BMI | bit_BMI2;
     const unsigned v4 = v3 | bit_AVX512F | bit_AVX512DQ | bit_AVX512CD | bit_AVX512BW | bit_AVX512VL;
+    if (strcmp(target, "x86-64-v4-vnni") == 0)
+        return cpu_has_all(cpu_leaf(7).ecx, bit_AVX512VNNI) && cpu_has_level(CPU_SAVES_ZMM, v4);
+    if (strcmp(target, "x86-64-v3-vnni") == 0)
+        return cpu_has_all(cpu_subleaf(7, 1).eax, CPU_HAS_AVX_VNNI) && cpu_has_level(CPU_SAVES_YMM, v3);
     if (strcmp(target, "x86-64-v4") == 0)
         return cpu_has_level(CPU_SAVES_ZMM, v4);
     if (strcmp(target, "x86-64-v3") == 0)
@@ -53,10 +62,17 @@ static bool cpu_supports_vectors(const char *target)
 }
 
 #elif defined(__aarch64__)
+#ifdef __linux__
+#include <sys/auxv.h>
+#endif
 
 /* The procedure call standard itself uses NEON's registers, so whatever got this far has them. */
 static bool cpu_supports_vectors(const char *target)
 {
+#ifdef HWCAP_ASIMDDP
+    if (strcmp(target, "aarch64-dot") == 0)
+        return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+#endif
     return strcmp(target, "aarch64") == 0;
 }
 

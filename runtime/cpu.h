@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* target is portable, x86-64, x86-64-v3, x86-64-v4 or aarch64. Under a hypervisor this takes some tens of
+/* target is a name from codegen/target.c. Under a hypervisor this takes some tens of
  * microseconds. */
 bool cpu_supports(const char *target);
 

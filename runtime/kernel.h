@@ -2,6 +2,7 @@
 #ifndef RUNTIME_KERNEL_H
 #define RUNTIME_KERNEL_H
 
+#include "runtime/integer/integer.h"
 #include "runtime/model.h"
 #include "runtime/routine/routine.h"
 #include "runtime/sort.h"

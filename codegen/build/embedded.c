@@ -22,7 +22,7 @@ const EmbeddedFile *embedded_file(const char *name)
 
 const EmbeddedFile *embedded_archive(const Target *target)
 {
-    return find(target->name, ".a");
+    return find(target->runtime ? target->runtime : target->name, ".a");
 }
 
 static bool is_in_name(char c)

@@ -69,7 +69,7 @@ static View view_over_result(const Epilogue *e, const Buffer *buffer, const Inde
     return view_of(e->cx, buffer, substitute_index(&s, offset), shape, e->axes);
 }
 
-/* The operation that alone uses the sum, or NULL. */
+/* The operation or cast that alone uses the sum, or NULL. */
 static const Scalar *sole_user(const Epilogue *e)
 {
     const Scalar *user = NULL;
@@ -84,7 +84,7 @@ static const Scalar *sole_user(const Epilogue *e)
             user = scalar->operands[j] == e->sum ? scalar : user;
         }
     }
-    return user && user->kind == SCALAR_OPERATION ? user : NULL;
+    return user && (user->kind == SCALAR_OPERATION || user->kind == SCALAR_CAST) ? user : NULL;
 }
 
 static bool is_bias(const View *view)
@@ -114,6 +114,8 @@ static bool absorb_addend(Epilogue *e, const Scalar *addend)
 static bool absorb(Epilogue *e, const Scalar *user)
 {
     RoutineRequest *request = e->request;
+    if (user->kind != SCALAR_OPERATION)
+        return false;
     const Scalar *other = user->operands[user->operands[0] == e->sum];
     if (user->operation == OP_ADD)
         return absorb_addend(e, other);
@@ -125,6 +127,113 @@ static bool absorb(Epilogue *e, const Scalar *user)
         return false;
     *(user->operation == OP_AT_LEAST ? &request->low : &request->high) = bound;
     return true;
+}
+
+/* These two go on to the sum's only user if it is as they say. The first returns its last other operand. */
+static const Scalar *follow(Epilogue *e, Operation operation)
+{
+    const Scalar *user = sole_user(e), *sum = e->sum;
+    if (!user || !scalar_is_operation(user, operation))
+        return NULL;
+    e->sum = user;
+    return user->operands[user->operand_count > 1 && user->operands[0] == sum];
+}
+
+static bool follow_cast(Epilogue *e, DType dtype)
+{
+    const Scalar *user = sole_user(e);
+    if (!user || user->kind != SCALAR_CAST || user->dtype != dtype)
+        return false;
+    e->sum = user;
+    return true;
+}
+
+/* The same for an operation with a whole number that a byte could hold, which then replaces *number. */
+static bool follow_with_byte(Epilogue *e, Operation operation, int *number)
+{
+    Epilogue next = *e;
+    const Scalar *other = follow(&next, operation);
+    if (!other || other->kind != SCALAR_CONSTANT)
+        return false;
+    double value = dtypes[other->dtype].is_float ? other->constant.real : (double)other->constant.integer;
+    if (value < INT8_MIN || value > UINT8_MAX || value != floor(value))
+        return false;
+    *number = (int)value;
+    *e = next;
+    return true;
+}
+
+static View view_of_load(const Epilogue *e, const Scalar *load)
+{
+    return load && load->kind == SCALAR_LOAD ? view_over_result(e, load_buffer(load), load_offset(load))
+                                             : (View){0};
+}
+
+static void absorb_bias(Epilogue *e, View *place)
+{
+    Epilogue next = *e;
+    View bias = view_of_load(e, follow(&next, OP_ADD));
+    if (bias.buffer && is_bias(&bias)) {
+        *place = bias;
+        *e = next;
+    }
+}
+
+static bool absorb_scale(Epilogue *e)
+{
+    Epilogue next = *e;
+    if (!follow_cast(&next, DTYPE_FLOAT32))
+        return false;
+    Requantization *r = &e->request->requantization;
+    r->scale = 1;
+    *e = next;
+    const Scalar *factor = follow(&next, OP_MULTIPLY);
+    View scales = view_of_load(e, factor);
+    if (factor && factor->kind == SCALAR_CONSTANT)
+        r->scale = (float)factor->constant.real;
+    else if (scales.buffer && (is_bias(&scales) || !load_offset(factor)->variables->has_axes))
+        r->scales = scales;
+    else
+        return true;
+    *e = next;
+    return true;
+}
+
+/* A quantiser's rounding, zero point and saturation, and any narrower clamp on its bytes. */
+static void absorb_rounding(Epilogue *e)
+{
+    Epilogue next = *e;
+    Requantization r = e->request->requantization;
+    if (!follow(&next, OP_ROUND_EVEN) || !follow_with_byte(&next, OP_ADD, &r.zero) ||
+        !follow_with_byte(&next, OP_AT_MOST, &r.high) || !follow_with_byte(&next, OP_AT_LEAST, &r.low) ||
+        !follow_cast(&next, DTYPE_INT32))
+        return;
+    const DType dtype = r.low < 0 ? DTYPE_INT8 : DTYPE_UINT8;
+    if (r.low > r.high || r.high > value_highest(dtype).integer || !follow_cast(&next, dtype))
+        return;
+    for (bool narrows = true; narrows;) {
+        *e = next;
+        e->request->requantization = r;
+        const Requantization wide = r;
+        narrows =
+            (follow_with_byte(&next, OP_MAXIMUM, &r.low) || follow_with_byte(&next, OP_MINIMUM, &r.high)) &&
+            wide.low <= r.low && r.low <= r.high && r.high <= wide.high;
+    }
+}
+
+/* Returns the load of what the routine then writes, which may have another type. */
+static const Scalar *absorb_requantization(Epilogue *e)
+{
+    const Scalar *sums = e->sum;
+    absorb_bias(e, &e->request->bias);
+    if (!absorb_scale(e))
+        return sums;
+    absorb_bias(e, &e->request->requantization.offsets);
+    absorb_rounding(e);
+    View *result = &e->request->result;
+    result->dtype = e->sum->dtype;
+    result->buffer = schedule_add_buffer(e->s, BUFFER_SHARED, result->dtype, result->buffer->count);
+    return buffer_load(e->cx, result->buffer, load_offset(sums));
 }
 
 /* The nest over one region, or NULL if it would not run well along the region's columns. */
@@ -166,8 +275,11 @@ static bool fuse(Epilogue *e, Phase *phase, Phase *reader)
     Context *cx = e->cx;
     RoutineRequest *request = e->request;
     const Scalar *written = e->sum;
-    for (const Scalar *user; routine_finishes(request->routine) && (user = sole_user(e)) && absorb(e, user);)
-        e->sum = user;
+    if (request->routine->form == OPERANDS_BYTES)
+        written = absorb_requantization(e);
+    else if (routine_finishes(request->routine))
+        for (const Scalar *user; (user = sole_user(e)) && absorb(e, user);)
+            e->sum = user;
 
     Store store = e->nest->stores.at[0];
     View destination = view_over_result(e, store.buffer, store.offset);

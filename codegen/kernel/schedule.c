@@ -63,6 +63,10 @@ BufferList phase_buffers(Context *cx, const Phase *phase)
     const RoutineRequest *request = phase->request;
     for (int i = 0; request && i < ROUTINE_OPERAND_LIMIT; i++)
         add_once(cx, &buffers, &seen, request->operands[i].buffer);
+    if (request) {
+        add_once(cx, &buffers, &seen, request->requantization.scales.buffer);
+        add_once(cx, &buffers, &seen, request->requantization.offsets.buffer);
+    }
     const Buffer *others[] = {request ? request->result.buffer : phase->sort.keys,
                               request ? request->bias.buffer : phase->sort.positions,
                               request            ? request->residual.buffer

@@ -85,7 +85,7 @@ static void describe_axes(Context *cx, ConvolutionPlan *plan)
         plan->axes[plan->rank++] = planned_axis_unit(cx);
 }
 
-static ConvolutionPlan describe(Context *cx, const RoutineRequest *request)
+ConvolutionPlan convolution_describe(Context *cx, const RoutineRequest *request)
 {
     const ConvolutionForm *form = &request->routine->convolution;
     const Shape weights = request->operands[WEIGHTS].shape;
@@ -116,10 +116,7 @@ static bool is_pointwise(const ConvolutionPlan *plan)
 static RoutineCall choose_product(Context *cx, const RoutineRequest *request)
 {
     RoutineRequest *product = arena_copy(cx, request, sizeof *request);
-    View *weights = &product->operands[WEIGHTS];
-    const int rank = weights->shape.rank;
-    weights->shape = indices_range(weights->shape, rank - 2, rank);
-    weights->steps = indices_range(weights->steps, rank - 2, rank);
+    product->operands[WEIGHTS] = view_last_matrix(&request->operands[WEIGHTS]);
     return product_planner.choose(cx, product);
 }
 
@@ -253,6 +250,13 @@ static void add_axis(CallBuilder b, const PlannedAxis *axis)
     call_index(b, "residual_step", axis->residual_step);
 }
 
+void convolution_add_axes(CallBuilder b, const ConvolutionPlan *plan)
+{
+    call_int(b, "rank", plan->rank);
+    for (int a = 0; a < plan->rank; a++)
+        add_axis(call_member(b, "axes[%d].", a), &plan->axes[a]);
+}
+
 void convolution_add_fields(CallBuilder b, const ConvolutionPlan *plan)
 {
     call_view(b, "input", &plan->request->operands[INPUT]);
@@ -268,14 +272,12 @@ void convolution_add_fields(CallBuilder b, const ConvolutionPlan *plan)
     call_int(b, "panel_columns", plan->panel_columns);
     call_int(b, "task_panels", plan->task_panels);
     call_int(b, "task_pixels", plan->task_pixels);
-    call_int(b, "rank", plan->rank);
-    for (int a = 0; a < plan->rank; a++)
-        add_axis(call_member(b, "axes[%d].", a), &plan->axes[a]);
+    convolution_add_axes(b, plan);
 }
 
 static RoutineCall convolution_choose(Context *cx, const RoutineRequest *request)
 {
-    ConvolutionPlan plan = describe(cx, request);
+    ConvolutionPlan plan = convolution_describe(cx, request);
     if (is_pointwise(&plan))
         return choose_product(cx, request);
     choose_method(cx, &plan);

@@ -27,6 +27,10 @@ typedef struct ConvolutionPlan {
 /* An axis of one element. */
 PlannedAxis planned_axis_unit(Context *cx);
 bool planned_axis_is_pointwise(const PlannedAxis *axis);
+/* The axes and channels, with no method yet. */
+ConvolutionPlan convolution_describe(Context *cx, const RoutineRequest *request);
+/* The members `rank` and `axes`. */
+void convolution_add_axes(CallBuilder b, const ConvolutionPlan *plan);
 /* Fills in a Convolution, and sets the call's scratch to what that needs. */
 void convolution_add_fields(CallBuilder b, const ConvolutionPlan *plan);
 

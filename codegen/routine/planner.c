@@ -90,6 +90,14 @@ bool view_merges(Context *cx, const View *view, int first, int end)
     return true;
 }
 
+View view_last_matrix(const View *view)
+{
+    View matrix = *view;
+    matrix.shape = indices_range(view->shape, view->shape.rank - 2, view->shape.rank);
+    matrix.steps = indices_range(view->steps, view->shape.rank - 2, view->shape.rank);
+    return matrix;
+}
+
 int64_t size_guess(const Index *size)
 {
     const int64_t guess = size_max(size->low, size_min(size->high, TYPICAL_SIZE));

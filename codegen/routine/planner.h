@@ -4,7 +4,7 @@
 
 #include "codegen/routine/routine_call.h"
 
-/* The functions of routine_call.h, for one kind of routine whose operands are all float32. */
+/* The functions of routine_call.h, for one kind of routine. */
 typedef struct Planner {
     bool (*is_tuned)(const Stage *stage); /* NULL for always */
     bool finishes;
@@ -14,7 +14,8 @@ typedef struct Planner {
     RoutineCall (*choose)(Context *cx, const RoutineRequest *request);
 } Planner;
 
-extern const Planner product_planner, convolution_planner, attention_planner, recurrent_planner;
+extern const Planner product_planner, convolution_planner, attention_planner, recurrent_planner,
+    integer_planner;
 
 /* The least that the processors we tune for have, in floats. */
 enum { FIRST_CACHE_FLOATS = 8 * 1024, SECOND_CACHE_FLOATS = 128 * 1024 };
@@ -43,6 +44,9 @@ const Index *view_step(Context *cx, const View *view, int axis);
 bool view_is_contiguous(const View *view, int axis);
 /* Whether axes [first, end) can be walked with a single step. */
 bool view_merges(Context *cx, const View *view, int first, int end);
+
+/* The last two axes. */
+View view_last_matrix(const View *view);
 
 /* A size to plan for. Plans stay correct, and only lose speed, where the guess is wrong. */
 int64_t size_guess(const Index *size);

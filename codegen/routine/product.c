@@ -224,9 +224,7 @@ static void add_right(CallBuilder b, const View *right, bool packs, const Produc
         call_index(b, "right_column_step", view_step(b.cx, right, -1));
         return;
     }
-    View matrix = *right;
-    matrix.shape = indices_range(right->shape, right->shape.rank - 2, right->shape.rank);
-    matrix.steps = indices_range(right->steps, right->shape.rank - 2, right->shape.rank);
+    const View matrix = view_last_matrix(right);
     PanelForm form = {1, plan->panel_columns, plan->target->lanes};
     if (plan->method == METHOD_DOTS) {
         form = (PanelForm){1, 1, 1};

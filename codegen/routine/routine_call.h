@@ -32,6 +32,15 @@ typedef struct View {
     const void *data;
 } View;
 
+/* What follows the bias of int32 sums. A float32 result is scaled and offset. An 8-bit one is then rounded
+ * with halves to even, shifted by zero, and clamped. */
+typedef struct Requantization {
+    View scales; /* one for all, or one for each column; or else scale */
+    float scale;
+    View offsets; /* one for each column */
+    int zero, low, high;
+} Requantization;
+
 typedef struct RoutineRequest {
     const Target *target;
     const Routine *routine;
@@ -43,6 +52,7 @@ typedef struct RoutineRequest {
     /* Whether each element must come out the same however the result is cut, which rules out Winograd and
      * Strassen. */
     bool sums_directly;
+    Requantization requantization; /* in place of the residual and the clamp, for OPERANDS_BYTES */
 } RoutineRequest;
 
 typedef enum FieldKind { FIELD_INDEX, FIELD_FLOAT, FIELD_VIEW, FIELD_PACKED } FieldKind;

@@ -14,11 +14,8 @@ typedef float Quad __attribute__((vector_size(SQUARE * sizeof(float)), aligned(1
 typedef float LooseFloat __attribute__((aligned(1), may_alias));
 
 typedef struct Recipe {
-    const LooseFloat *source;
+    WeightMatrix matrix;
     PanelForm form;
-    int rank;
-    int64_t shape[RANK_LIMIT], steps[RANK_LIMIT];
-    int64_t depth;
 } Recipe;
 
 typedef struct SumsRecipe {
@@ -78,32 +75,53 @@ static void copy_matrix(Copy copy, int64_t depth, int64_t columns)
             copy.to[k * copy.to_step + j] = copy.from[k * copy.depth_step + j * copy.column_step];
 }
 
-/* One matrix for each position along the leading axes, which are a filter's taps. */
+WeightMatrix weights_matrix(Context *cx, const View *view)
+{
+    WeightMatrix matrix = {.rank = view->shape.rank, .depth = 1};
+    if (view->data)
+        matrix.source = (const char *)view->data + view->offset->constant * dtypes[view->dtype].size;
+    Writer name = {.cx = cx};
+    writer_add(&name, "from %" PRId64, view->offset->constant);
+    for (int axis = 0; axis < matrix.rank; axis++) {
+        matrix.shape[axis] = view->shape.at[axis]->constant;
+        matrix.steps[axis] = view->steps.at[axis]->constant;
+        matrix.depth *= axis < matrix.rank - 1 ? matrix.shape[axis] : 1;
+        writer_add(&name, " %" PRId64 ":%" PRId64, matrix.shape[axis], matrix.steps[axis]);
+    }
+    matrix.name = writer_text(&name);
+    return matrix;
+}
+
+int64_t weights_offset(const WeightMatrix *matrix, int64_t tap, int64_t column)
+{
+    int64_t offset = column * matrix->steps[matrix->rank - 1];
+    for (int axis = matrix->rank - 3; axis >= 0; tap /= matrix->shape[axis--])
+        offset += tap % matrix->shape[axis] * matrix->steps[axis];
+    return offset;
+}
+
 static void fill_panel(const Recipe *recipe, int64_t column, int64_t columns, float *panel)
 {
-    const int inner = recipe->rank - 2;
-    const int64_t depth = recipe->shape[inner], step = size_round_up(columns, recipe->form.lanes);
-    for (int64_t tap = 0; tap * depth < recipe->depth; tap++) {
-        int64_t offset = column * recipe->steps[inner + 1], rest = tap;
-        for (int axis = inner - 1; axis >= 0; rest /= recipe->shape[axis--])
-            offset += rest % recipe->shape[axis] * recipe->steps[axis];
-        copy_matrix((Copy){recipe->source + offset, recipe->steps[inner], recipe->steps[inner + 1],
-                           panel + tap * depth * step, step},
+    const WeightMatrix *matrix = &recipe->matrix;
+    const int inner = matrix->rank - 2;
+    const int64_t depth = matrix->shape[inner], step = size_round_up(columns, recipe->form.lanes);
+    for (int64_t tap = 0; tap * depth < matrix->depth; tap++)
+        copy_matrix((Copy){(const LooseFloat *)matrix->source + weights_offset(matrix, tap, column),
+                           matrix->steps[inner], matrix->steps[inner + 1], panel + tap * depth * step, step},
                     depth, columns);
-    }
 }
 
 static void fill_panels(const void *argument, void *destination)
 {
     const Recipe *recipe = argument;
     const PanelForm form = recipe->form;
-    const int64_t group_columns = recipe->shape[recipe->rank - 1] / form.groups;
+    const int64_t group_columns = recipe->matrix.shape[recipe->matrix.rank - 1] / form.groups;
     float *panel = destination;
-    for (int64_t group = 0; recipe->source && group < form.groups; group++) {
+    for (int64_t group = 0; recipe->matrix.source && group < form.groups; group++) {
         for (int64_t column = 0; column < group_columns; column += form.columns) {
             const int64_t columns = size_min(form.columns, group_columns - column);
             fill_panel(recipe, group * group_columns + column, columns, panel);
-            panel += size_round_up(columns, form.lanes) * recipe->depth;
+            panel += size_round_up(columns, form.lanes) * recipe->matrix.depth;
         }
     }
 }
@@ -111,25 +129,15 @@ static void fill_panels(const void *argument, void *destination)
 const Packing *weights_pack(Context *cx, const View *view, PanelForm form)
 {
     Recipe *recipe = NEW(cx, Recipe);
-    *recipe = (Recipe){.form = form, .rank = view->shape.rank, .depth = 1};
-    if (view->data)
-        recipe->source = (const LooseFloat *)view->data + view->offset->constant;
-
-    Writer name = {.cx = cx};
-    writer_add(&name, "panels %" PRId64 " %" PRId64 " %" PRId64 " from %" PRId64, form.groups, form.columns,
-               form.lanes, view->offset->constant);
-    for (int axis = 0; axis < recipe->rank; axis++) {
-        recipe->shape[axis] = view->shape.at[axis]->constant;
-        recipe->steps[axis] = view->steps.at[axis]->constant;
-        recipe->depth *= axis < recipe->rank - 1 ? recipe->shape[axis] : 1;
-        writer_add(&name, " %" PRId64 ":%" PRId64, recipe->shape[axis], recipe->steps[axis]);
-    }
+    const WeightMatrix matrix = weights_matrix(cx, view);
+    *recipe = (Recipe){matrix, form};
     const int64_t columns =
-        form.groups * size_round_up(recipe->shape[recipe->rank - 1] / form.groups, form.lanes);
+        form.groups * size_round_up(matrix.shape[matrix.rank - 1] / form.groups, form.lanes);
 
     Packing *packing = NEW(cx, Packing);
-    *packing =
-        (Packing){(size_t)(columns * recipe->depth) * sizeof(float), fill_panels, recipe, writer_text(&name)};
+    *packing = (Packing){(size_t)(columns * matrix.depth) * sizeof(float), fill_panels, recipe,
+                         arena_format(cx, "panels %" PRId64 " %" PRId64 " %" PRId64 " %s", form.groups,
+                                      form.columns, form.lanes, matrix.name)};
     return packing;
 }
 
@@ -160,12 +168,12 @@ static float sum_quarters(const float *left, const float *right, int64_t count, 
 static void fill_with_sums(const void *argument, void *destination)
 {
     const SumsRecipe *recipe = argument;
-    const Recipe *matrix = recipe->panels->recipe;
-    fill_panels(matrix, destination);
+    const Recipe *plain = recipe->panels->recipe;
+    fill_panels(plain, destination);
     const float *panels = destination;
     float *sums = (float *)destination + recipe->panels->size / sizeof(float);
-    const int64_t depth = matrix->depth, width = matrix->form.columns, half = recipe->task_columns / 2;
-    for (int64_t task = 0; task + 2 * half <= matrix->shape[1]; task += 2 * half)
+    const int64_t depth = plain->matrix.depth, width = plain->form.columns, half = recipe->task_columns / 2;
+    for (int64_t task = 0; task + 2 * half <= plain->matrix.shape[1]; task += 2 * half)
         for (int64_t j = 0; j < half; j += width)
             sums[recipe->panels->size / sizeof(float)] +=
                 sum_quarters(panels + (task + j) * depth, panels + (task + half + j) * depth,

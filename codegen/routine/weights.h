@@ -10,7 +10,20 @@ typedef struct PanelForm {
     int64_t lanes;   /* the rows of a panel are padded to a multiple of this */
 } PanelForm;
 
-/* The view is packable and float32. Its last axis gives the columns, and all the others the depth. */
+/* A packable view as a matrix. Its last axis gives the columns, and all the others the depth. */
+typedef struct WeightMatrix {
+    const void *source; /* NULL if the model lacks the values */
+    int rank;
+    int64_t shape[RANK_LIMIT], steps[RANK_LIMIT];
+    int64_t depth;
+    const char *name; /* tells it from other views of the constant */
+} WeightMatrix;
+
+WeightMatrix weights_matrix(Context *cx, const View *view);
+/* Where a column starts, at a position along the leading axes, which are a filter's taps. */
+int64_t weights_offset(const WeightMatrix *matrix, int64_t tap, int64_t column);
+
+/* The view is packable and float32. */
 const Packing *weights_pack(Context *cx, const View *view, PanelForm form);
 
 /* The panels of a matrix of even depth, and then for each whole set of task_columns, the four sums of its

@@ -10,6 +10,7 @@ sources += files(
   'match.c',
   'movement.c',
   'parallel.c',
+  'quantized.c',
   'readers.c',
   'simplify.c',
   'structure.c',

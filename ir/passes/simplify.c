@@ -3,6 +3,7 @@
 
 #include "ir/passes/common.h"
 #include "ir/passes/fold.h"
+#include "ir/passes/quantized.h"
 #include "ir/passes/readers.h"
 #include "ir/passes/rule.h"
 #include "ir/rewrite.h"
@@ -95,6 +96,8 @@ void program_simplify(Context *cx, Program *program, bool fully)
                 add_rule(cx, &s, rule);
 
     block_fold_known(cx, main, s.fully);
+    if (s.fully)
+        block_keep_quantized(cx, main);
     bool changed = true;
     for (int round = 0; changed && round < ROUND_LIMIT; round++) {
         if (s.fully) {

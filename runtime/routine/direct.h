@@ -3,10 +3,7 @@
 #define RUNTIME_ROUTINE_DIRECT_H
 
 #include "runtime/routine/block.h"
-
-typedef struct Interval {
-    int64_t begin, end;
-} Interval;
+#include "runtime/routine/taps.h"
 
 /* Lines count over all axes but the innermost. Panels count over all groups. */
 typedef struct ConvolutionPart {
