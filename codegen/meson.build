@@ -26,6 +26,7 @@ sources += files(
   'routine/attention.c',
   'routine/convolution.c',
   'routine/integer.c',
+  'routine/narrow.c',
   'routine/planner.c',
   'routine/product.c',
   'routine/recurrent.c',

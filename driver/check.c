@@ -6,6 +6,7 @@
 #include "driver/inputs.h"
 #include "driver/model.h"
 #include "driver/tensors.h"
+#include "ir/passes/quantized.h"
 #include "ir/rewrite.h"
 #include "ir/support/writer.h"
 #include "ir/text.h"
@@ -148,6 +149,10 @@ static void check(Job *job, void *argument)
 {
     Request *request = argument;
     request->inputs = inputs_bind(job->cx, job->module, request->given);
+    /* Float sums would fall on the other side of a quantiser's rounding now and then, and that would spread.
+     */
+    if (job->options.fuse == INGOT_FUSE_FULL)
+        block_keep_quantized(job->cx, job->program->main);
     request->expected = program_interpret(job->cx, job->program, request->inputs, NULL);
     job_end_step(job, "interpret");
     job_run_again(job, compare_outputs, request);

@@ -20,7 +20,7 @@ static const Scalar *product_in(Context *cx, DType dtype, const Scalar *a, const
     return scalar_mul(cx, scalar_cast(cx, dtype, a), scalar_cast(cx, dtype, b));
 }
 
-const Stage *stage_product(Context *cx, const Stage *a, const Stage *b, DType dtype)
+static const Stage *product_by(Context *cx, const Stage *a, const Stage *b, DType dtype, Routine routine)
 {
     int last = a->shape.rank - 1;
     Shape shape = a->shape;
@@ -34,8 +34,31 @@ const Stage *stage_product(Context *cx, const Stage *a, const Stage *b, DType dt
         indices_join(cx, indices_range(out->axes, 0, b->shape.rank - 2), INDICES(k, out->axes.at[last]));
     const Scalar *term =
         product_in(cx, summed_type(dtype), scalar_load(cx, a, left), scalar_load(cx, b, right));
-    Routine routine = routine_on_bytes(cx, (Routine){ROUTINE_PRODUCT, 2, {a, b}});
     return stage_cast(cx, dtype, with_routine(cx, out, scalar_reduce(cx, OP_ADD, INDICES(k), term), routine));
+}
+
+const Stage *stage_product(Context *cx, const Stage *a, const Stage *b, DType dtype)
+{
+    return product_by(cx, a, b, dtype, routine_on_bytes(cx, (Routine){ROUTINE_PRODUCT, 2, {a, b}}));
+}
+
+const Stage *stage_dequantize_blocks(Context *cx, const Stage *steps, const Stage *scales, const Stage *zeros,
+                                     int64_t block)
+{
+    Stage *out = map_begin(cx, steps->shape);
+    Indices place = INDICES(index_div_int(cx, out->axes.at[0], block), out->axes.at[1]);
+    const Scalar *offset = scalar_sub(cx, scalar_cast(cx, DTYPE_INT32, scalar_load(cx, steps, out->axes)),
+                                      scalar_cast(cx, DTYPE_INT32, scalar_load(cx, zeros, place)));
+    return map_end(cx, out, product_in(cx, DTYPE_FLOAT32, offset, scalar_load(cx, scales, place)));
+}
+
+const Stage *stage_narrow_product(Context *cx, const Stage *a, const Stage *weights, const Stage *scales,
+                                  const Stage *zeros, int64_t block)
+{
+    Routine routine = {
+        ROUTINE_PRODUCT, 4, {a, weights, scales, zeros}, .form = OPERANDS_NARROW, .block = block};
+    const Stage *real = scales ? stage_dequantize_blocks(cx, weights, scales, zeros, block) : weights;
+    return product_by(cx, a, real, DTYPE_FLOAT32, routine);
 }
 
 /* The input position that an output and a tap meet, along one axis. Adds the condition that there is one. */

@@ -38,7 +38,10 @@ typedef enum OperandForm {
     OPERANDS_PLAIN,
     /* Both are int8 or uint8, less a zero point, and the sums are int32. Then come the zero points that are
      * not just numbers: one of the left operand's type, and an int32 for each column. */
-    OPERANDS_BYTES
+    OPERANDS_BYTES,
+    /* The right operand of a float32 product is a matrix of float16, or of bytes. Bytes are followed by
+     * the scales and zero points of stage_dequantize_blocks. */
+    OPERANDS_NARROW
 } OperandForm;
 
 struct Routine {
@@ -51,11 +54,19 @@ struct Routine {
     bool reversed;
     OperandForm form;
     int32_t zero_points[2];
+    int64_t block;
 };
 
 /* a[batch..., M, K] and b[batch..., K, N] give [batch..., M, N], summed in dtype. b may also be just [K, N].
  */
 const Stage *stage_product(Context *cx, const Stage *a, const Stage *b, DType dtype);
+
+/* scales[k / block, j] * (steps[k, j] - zeros[k / block, j]), as float32. */
+const Stage *stage_dequantize_blocks(Context *cx, const Stage *steps, const Stage *scales, const Stage *zeros,
+                                     int64_t block);
+/* A float32 a times that matrix, or times a float16 one if scales is NULL. */
+const Stage *stage_narrow_product(Context *cx, const Stage *a, const Stage *weights, const Stage *scales,
+                                  const Stage *zeros, int64_t block);
 
 /* input[N, spatial..., C] and weight[taps..., C / groups, O] give [N, extents..., O], summed in dtype.
  * Whatever lies outside the input is zero. */

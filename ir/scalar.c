@@ -159,6 +159,8 @@ const Scalar *scalar_load(Context *cx, const Stage *stage, Indices position)
         if (index_is(stage->shape.at[i], 1))
             position.at[i] = index_int(cx, 0);
     }
+    if (stage->kind == STAGE_MAP && stage->value && stage->value->kind == SCALAR_CONSTANT)
+        return stage->value;
     const Scalar *known = known_element(cx, stage, position);
     known = known ? known : linear_element(cx, stage, position);
     return known ? known

@@ -45,6 +45,7 @@ runtime_sources = files(
   'routine/strassen.c',
   'routine/tiles.c',
   'routine/transforms.c',
+  'routine/widen.c',
   'routine/winograd.c',
 )
 

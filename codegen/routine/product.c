@@ -1,4 +1,5 @@
 /* Plans a matrix product: folds its batch axes, picks the microkernel, and sizes its tasks for the caches. */
+#include "codegen/routine/narrow.h"
 #include "codegen/routine/planner.h"
 #include "codegen/routine/weights.h"
 #include "runtime/routine/geometry.h"
@@ -46,6 +47,8 @@ static bool batch_fits(Context *cx, const View *view)
 
 static bool product_reads(Context *cx, const Routine *routine, int operand, const View *view)
 {
+    if (routine->form == OPERANDS_NARROW && operand != LEFT)
+        return index_is(shape_count(cx, view->shape), 0) || narrow_reads(operand, view);
     const Shape right = routine->operands[RIGHT]->shape;
     const bool wide = size_guess(right.at[right.rank - 1]) >= COPY_LEFT_COLUMNS;
     if (operand == LEFT && wide && !view_is_contiguous(view, -1) &&
@@ -110,6 +113,10 @@ static void choose_method(const RoutineRequest *request, bool packs, ProductPlan
     const View *left = &request->operands[LEFT], *right = &request->operands[RIGHT];
     plan->method = packs ? METHOD_PACKED_TILES : METHOD_TILES;
     plan->panel_columns = tiles_choose_panel(plan->target, plan->rows, plan->columns);
+    if (request->routine->form == OPERANDS_NARROW) {
+        plan->method = METHOD_WIDENED_TILES;
+        return;
+    }
     if (!view_is_contiguous(left, -1) || !(packs || view_is_contiguous(right, -2)))
         return;
     const double transposing = packs ? 0 : 4.0 * (double)size_parts(plan->columns, plan->target->lanes);
@@ -121,6 +128,11 @@ static void choose_method(const RoutineRequest *request, bool packs, ProductPlan
         plan->method = METHOD_DOTS;
 }
 
+static bool fills_panels(const ProductPlan *plan)
+{
+    return plan->method == METHOD_TILES || plan->method == METHOD_WIDENED_TILES;
+}
+
 /* Small weights stay in the cache while a few rows at a time go past. Large ones are read once for many rows.
  */
 static void size_tasks(ProductPlan *plan)
@@ -128,9 +140,12 @@ static void size_tasks(ProductPlan *plan)
     const bool packed = plan->method == METHOD_PACKED_TILES;
     const bool whole_depth = plan->method == METHOD_DOTS || (packed && plan->rows == 1);
     plan->depth_chunk = whole_depth ? INT32_MAX : size_share(plan->depth, CHUNK_DEPTH, plan->target->lanes);
+    if (plan->method == METHOD_WIDENED_TILES)
+        plan->depth_chunk =
+            size_min(plan->depth_chunk, FIRST_CACHE_FLOATS * 3 / 4 / plan->panel_columns / 2 * 2);
 
     int64_t rows = TASK_MOST_ROWS, columns = plan->columns;
-    if (plan->method != METHOD_TILES && plan->depth * plan->columns <= SECOND_CACHE_FLOATS / 4) {
+    if (!fills_panels(plan) && plan->depth * plan->columns <= SECOND_CACHE_FLOATS / 4) {
         rows = size_min(FIRST_CACHE_FLOATS / 2 / plan->columns,
                         4 * TASK_LEAST_PRODUCTS / (plan->depth * columns));
         rows = size_max(TASK_LEAST_ROWS, rows);
@@ -213,7 +228,7 @@ static int64_t scratch_floats(const ProductPlan *plan)
     if (plan->halves)
         return plan->task_rows / 2 *
                (STRASSEN_PARTS * plan->task_columns / 2 + 4 * scratch_plane(plan->depth / 2));
-    return plan->method == METHOD_TILES ? plan->depth_chunk * plan->panel_columns : 0;
+    return fills_panels(plan) ? plan->depth_chunk * plan->panel_columns : 0;
 }
 
 static void add_right(CallBuilder b, const View *right, bool packs, const ProductPlan *plan)
@@ -279,7 +294,10 @@ static RoutineCall product_choose(Context *cx, const RoutineRequest *request)
         b = call_member(b, "plain.");
     }
     call_view(b, "left", left);
-    add_right(b, right, packs, &plan);
+    if (plan.method == METHOD_WIDENED_TILES)
+        narrow_add_weights(b, request, plan.panel_columns);
+    else
+        add_right(b, right, packs, &plan);
     call_result(b, request);
     add_axes(b, &plan);
     call_index(b, "columns", columns);

@@ -2,6 +2,7 @@
  * between two conversions. */
 #include "ir/ops/layout.h"
 #include "ir/ops/tables.h"
+#include "ir/routine.h"
 
 #include <float.h>
 #include <string.h>
@@ -282,6 +283,51 @@ static void define_integer_matmul(Context *cx, Call *call)
     call_output(cx, call, call_delegate(cx, call, "ingot.matmul", operands, 2));
 }
 
+/* A matrix of bytes, with a scale and a zero point for each block of rows in each column. */
+typedef struct Blocks {
+    const Stage *steps, *scales, *zeros;
+    int64_t size;
+} Blocks;
+
+static Blocks input_blocks(Context *cx, Call *call, int first)
+{
+    Blocks b = {call_input(cx, call, first, 2), call->inputs[first + 1], call->inputs[first + 2],
+                attr_int_within(cx, call, "block_size", 1, FACTOR_LIMIT)};
+    if (!dtype_is_byte(b.steps->dtype))
+        call_fail(cx, call, "the weights must be int8 or uint8, not %s", dtypes[b.steps->dtype].name);
+    require_dtype(cx, call, b.scales, DTYPE_FLOAT32);
+    require_dtype(cx, call, b.zeros, b.steps->dtype);
+    Shape shape =
+        INDICES(index_ceil_div(cx, b.steps->shape.at[0], index_int(cx, b.size)), b.steps->shape.at[1]);
+    require_broadcasts_to(cx, call, b.scales->shape, shape);
+    require_broadcasts_to(cx, call, b.zeros->shape, shape);
+    b.scales = stage_broadcast(cx, b.scales, shape);
+    b.zeros = stage_broadcast(cx, b.zeros, shape);
+    return b;
+}
+
+static void define_dequantize_blocks(Context *cx, Call *call)
+{
+    Blocks b = input_blocks(cx, call, 0);
+    call_output(cx, call, stage_dequantize_blocks(cx, b.steps, b.scales, b.zeros, b.size));
+}
+
+/* The weights are float16, or the operands of ingot.dequantize_blocks. */
+static void define_narrow_matmul(Context *cx, Call *call)
+{
+    const Stage *a = call->inputs[0];
+    require_dtype(cx, call, a, DTYPE_FLOAT32);
+    require_least_rank(cx, call, a, 2);
+    Blocks b = {call_input(cx, call, 1, 2)};
+    if (call->input_count == 4)
+        b = input_blocks(cx, call, 1);
+    else if (call->input_count != 2 || b.steps->dtype != DTYPE_FLOAT16)
+        call_fail(cx, call, "weights that are not float16 need both scales and zero points");
+    call_same_size(cx, call, a->shape.at[a->shape.rank - 1], b.steps->shape.at[0],
+                   "the sizes that are summed over");
+    call_output(cx, call, stage_narrow_product(cx, a, b.steps, b.scales, b.zeros, b.size));
+}
+
 enum { LEFT_QUANTIZATION = 2, RIGHT_QUANTIZATION = 4 };
 
 /* Each side is brought to the result's quantization, so the sum holds its zero point twice, and the
@@ -403,6 +449,10 @@ const OpDef quantized_ops[] = {
     CONTRACTION("qnn.dense", define_dense, DENSE_ATTRS),
     CONTRACTION("qnn.batch_matmul", define_batch_matmul, OPTIONAL("out_dtype"), TRANSPOSE_ATTRS),
     ROW("ingot.integer_matmul", ANCHOR, 4, define_integer_matmul),
+    QUANTIZED("ingot.dequantize_blocks", INJECTIVE, 3, define_dequantize_blocks,
+              .attrs = ATTR_SPECS(REQUIRED("block_size"))),
+    QUANTIZED("ingot.narrow_matmul", ANCHOR, 2, define_narrow_matmul, .optional_inputs = 2,
+              .attrs = ATTR_SPECS(DEFAULT_INT("block_size", FACTOR_LIMIT))),
     BINARY("qnn.add", define_sum, OP_ADD),
     BINARY("qnn.subtract", define_sum, OP_SUBTRACT),
     BINARY("qnn.mul", define_product, OP_MULTIPLY),

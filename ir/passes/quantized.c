@@ -1,7 +1,9 @@
 /* Moves each qnn.dequantize past the operators that can work on its integers, until it meets a qnn.quantize.
- * Products and convolutions then sum exactly, and round where the quantiser did and by its rule. */
+ * Products and convolutions then sum exactly, and round where the quantiser did and by its rule. A product
+ * of floats with narrow weights widens them itself. */
 #include "ir/passes/quantized.h"
 
+#include "ir/ops/define.h"
 #include "ir/passes/build.h"
 #include "ir/passes/fold.h"
 #include "ir/passes/match.h"
@@ -15,7 +17,8 @@ enum {
     UNIFORM = -1,
     /* Sums and biases each stay below this, so that int32 holds them both. */
     SUM_LIMIT = 1 << 30,
-    FOLDING_DEPTH = 4
+    FOLDING_DEPTH = 4,
+    WEIGHT_DEPTH = 8
 };
 
 /* scale * (steps - zero), where the parameters lie along an axis or are single. */
@@ -186,6 +189,47 @@ static Node *contract_integers(Builder *b, Node *node)
     return real_of(b, (Quantized){sums, scale, node_number(b, DTYPE_INT32, 0), c.result_axis});
 }
 
+static Node *transposed_if(Builder *b, Node *matrix, bool transposes)
+{
+    return transposes ? node_transpose(b, matrix, (Permutation){2, {1, 0}}) : matrix;
+}
+
+/* left times the float32 matrix that narrow weights stand for, or NULL. */
+static Node *narrow_product(Builder *b, Node *left, Node *real, bool transposes)
+{
+    static const char op[] = "ingot.narrow_matmul";
+    Node *const *parts = real->inputs.at;
+    if (node_is(real, "ingot.dequantize_blocks") && !transposes)
+        return node_call(b, op, NODES(left, parts[0], parts[1], parts[2]), real->attrs);
+    if (node_is(real, "cast") && parts[0]->type->dtype == DTYPE_FLOAT16)
+        return node_call(b, op, NODES(left, transposed_if(b, parts[0], transposes)), NO_ATTRS);
+    Quantized q;
+    if (!match_bytes(b, real, &q) || q.zero->type->dtype != q.steps->type->dtype ||
+        (q.axis != UNIFORM && q.axis != !transposes) || real->type->shape.at[transposes]->high > FACTOR_LIMIT)
+        return NULL;
+    return node_call(b, op, NODES(left, transposed_if(b, q.steps, transposes), q.scale, q.zero), NO_ATTRS);
+}
+
+/* Whether it is a constant, or comes from one by a few calls. */
+static bool is_weight(const Node *node)
+{
+    for (int depth = 0; depth < WEIGHT_DEPTH && node->kind == NODE_CALL && node->inputs.count; depth++)
+        node = node->inputs.at[0];
+    return node->kind == NODE_CONSTANT;
+}
+
+/* A float product keeps its quantised or float16 weights as they are. */
+static Node *keep_weights_narrow(Builder *b, Node *node)
+{
+    MatrixProduct product;
+    if (!match_product(b->cx, node, &product) || product.left_transposed ||
+        product.right->type->shape.rank != 2 || !is_weight(product.right))
+        return NULL;
+    for (; node_is(product.right, "transpose"); product.right = product.right->inputs.at[0])
+        product.right_transposed ^= !permutation_is_identity(node_permutation(b->cx, product.right));
+    return narrow_product(b, product.left, product.right, product.right_transposed);
+}
+
 /* A quantiser gives a bias the product of the operands' scales, which it may have rounded otherwise. */
 static bool scales_agree(const Node *a, const Node *b)
 {
@@ -311,8 +355,9 @@ static Node *requantize_sums(Builder *b, Node *node)
 
 static Node *keep_quantized(Builder *b, Node *node, void *state)
 {
-    static Node *(*const rules[])(Builder *, Node *) = {move_integers, contract_integers, add_integers,
-                                                        cancel_conversions, requantize_sums};
+    static Node *(*const rules[])(Builder *, Node *) = {move_integers,       contract_integers,
+                                                        keep_weights_narrow, add_integers,
+                                                        cancel_conversions,  requantize_sums};
     (void)state;
     Node *replacement = NULL;
     for (int i = 0; i < COUNT_OF(rules) && !replacement && node->kind == NODE_CALL; i++)

@@ -53,7 +53,7 @@ static Node *apply_first(Builder *b, Node *node, const RuleList *rules)
 
 static bool is_anchor(const Node *node)
 {
-    return node->kind == NODE_CALL && node->op->pattern == PATTERN_ANCHOR && node->inputs.count == 2;
+    return node->kind == NODE_CALL && node->op->pattern == PATTERN_ANCHOR && node->inputs.count >= 2;
 }
 
 static bool is_left_to_packing(const Simplifier *s, const Node *node)

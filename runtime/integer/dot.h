@@ -50,6 +50,17 @@ VECTOR_INLINE void uvector_store(void *address, uvector a)
     memcpy(address, &a, sizeof a);
 }
 
+/* Bytes in the first count lanes, as unsigned numbers. */
+VECTOR_INLINE uvector uvector_load_bytes(const uint8_t *address, int64_t count)
+{
+    byte_vector bytes = {0};
+    if (count >= VECTOR_LANES)
+        memcpy(&bytes, address, sizeof bytes);
+    else
+        memcpy(&bytes, address, (size_t)count);
+    return (uvector)ivector_from_bytes(bytes);
+}
+
 /* Signed bytes, two to a lane. */
 VECTOR_INLINE uvector dot_widen(pair_bytes bytes)
 {

@@ -62,15 +62,4 @@ static inline uint32_t integer_weight_zero(const IntegerConvolution *call, int64
     return (uint32_t)zero - (call->weights_are_signed ? 0 : BYTE_SIGN);
 }
 
-/* Bytes in the first count lanes, as unsigned numbers. */
-VECTOR_INLINE uvector uvector_load_bytes(const uint8_t *address, int64_t count)
-{
-    byte_vector bytes = {0};
-    if (count >= VECTOR_LANES)
-        memcpy(&bytes, address, sizeof bytes);
-    else
-        memcpy(&bytes, address, (size_t)count);
-    return (uvector)ivector_from_bytes(bytes);
-}
-
 #endif

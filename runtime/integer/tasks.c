@@ -133,7 +133,7 @@ static void integer_run_panels(const IntegerTask *task, int64_t sheet, bool is_s
     }
 }
 
-Region integer_convolution_run(IntegerConvolution *call, int64_t number, char *scratch)
+Region integer_convolution_task(IntegerConvolution *call, int64_t number, char *scratch)
 {
     const IntegerSplit split = integer_split(call);
     const int64_t staging = number / split.column_blocks, row_block = staging / split.groups;

@@ -119,6 +119,11 @@ static void product_chunk(const MatrixProduct *call, const ProductTask *task, in
             block_multiply_tiles(block);
             continue;
         }
+        if (call->method == METHOD_WIDENED_TILES) {
+            product_widen(call, k, column, panel, block);
+            block_multiply_tiles(block);
+            continue;
+        }
         const float *source = task->right + k * call->right_depth_step + column * call->right_column_step;
         if (call->method == METHOD_DOTS) {
             block->right = source;

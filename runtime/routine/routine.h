@@ -21,8 +21,9 @@ typedef struct Finish {
 
 /* The microkernel, which also decides the form of the right operand. See runtime/routine/block.h. */
 typedef enum Method {
-    METHOD_PACKED_TILES, /* from panels that were packed when compiling */
-    METHOD_TILES,        /* from a strided operand */
+    METHOD_PACKED_TILES,  /* from panels that were packed when compiling */
+    METHOD_TILES,         /* from a strided operand */
+    METHOD_WIDENED_TILES, /* from narrow weights */
     METHOD_DOTS,
     METHOD_LANES,
     METHOD_SLIDING
@@ -33,6 +34,19 @@ enum { PRODUCT_BATCH_LIMIT = 3, CONVOLUTION_AXIS_LIMIT = 4 };
 typedef struct ProductBatch {
     int64_t count, left_step, right_step, result_step, residual_step;
 } ProductBatch;
+
+typedef enum NarrowType { NARROW_FLOAT16, NARROW_BYTES, NARROW_NIBBLES } NarrowType;
+
+/* A right operand of float16, or of scales[k / block][j] * (number - zeros[k / block][j]). A byte of nibbles
+ * holds two rows, the even one in its low half. Unless they are in panels, rows are right_depth_step apart.
+ */
+typedef struct NarrowWeights {
+    const void *at, *zeros;
+    const float *scales;
+    int64_t block, scale_step, zero_step;
+    NarrowType type;
+    int is_signed, in_panels;
+} NarrowWeights;
 
 /* left[batch..., rows, depth] times right[batch..., depth, columns]. */
 typedef struct MatrixProduct {
@@ -46,6 +60,7 @@ typedef struct MatrixProduct {
     int streams_left; /* whether to prefetch left and not right, which stays in the cache */
     int batch_rank;
     ProductBatch batches[PRODUCT_BATCH_LIMIT]; /* innermost first */
+    NarrowWeights narrow;
 } MatrixProduct;
 
 int64_t product_tasks(const MatrixProduct *call);

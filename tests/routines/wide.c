@@ -11,5 +11,6 @@
 #include "runtime/routine/strassen.c"
 #include "runtime/routine/tiles.c"
 #include "runtime/routine/transforms.c"
+#include "runtime/routine/widen.c"
 #include "runtime/routine/winograd.c"
 #include "tests/routines/harness.c"

@@ -7,6 +7,7 @@
 #define VECTOR_REGISTERS 32
 #define VECTOR_TABLE_SIZE 32
 
+#include "runtime/half.h"
 #include "runtime/simd/types.h"
 
 #include <string.h>
@@ -44,6 +45,18 @@ VECTOR_INLINE vector vector_lookup(const float *table, ivector index)
     vector a;
     for (int lane = 0; lane < VECTOR_LANES; lane++)
         a[lane] = table[index[lane] & (VECTOR_TABLE_SIZE - 1)];
+    return a;
+}
+
+#define ivector_from_bytes(a) __builtin_convertvector(a, ivector)
+#define ivector_to_bytes(a) __builtin_convertvector(a, byte_vector)
+#define vector_from_integers(a) __builtin_convertvector(a, vector)
+
+VECTOR_INLINE vector vector_from_f16(short_vector halves)
+{
+    vector a;
+    for (int lane = 0; lane < VECTOR_LANES; lane++)
+        a[lane] = half_widen(halves[lane]);
     return a;
 }
 

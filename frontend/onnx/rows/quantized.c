@@ -139,13 +139,35 @@ static Node *translate_quantize(Translation *t)
     return type.bits ? onnx_clip(t, y, lowest, lowest + levels - 1) : y;
 }
 
+/* Blocks of a matrix of bytes have an operator of their own, which a product can take over. They lie along
+ * the axis. */
+static Node *dequantize_blocks(Translation *t, Node *x, Quantization q, int axis, int64_t block)
+{
+    NodeList operands = NODES(x, q.scale, q.zero);
+    for (int i = 0; i < operands.count; i++)
+        if (rank_of(operands.at[i]))
+            operands.at[i] = onnx_move_axis(t, operands.at[i], axis, 0);
+    return onnx_move_axis(
+        t, node_call(t->b, "ingot.dequantize_blocks", operands, ATTRS(attr_of_int("block_size", block))), 0,
+        axis);
+}
+
+static Node *dequantize_as_stated(Translation *t, Node *x, Quantization q)
+{
+    if (onnx_int(t, "block_size", 0) && rank_of(x) == 2 && rank_of(q.scale) == 2 &&
+        rank_of(q.zero) % 2 == 0 && dtype_is_byte(dtype_of(x)) && dtype_of(q.zero) == dtype_of(x))
+        return dequantize_blocks(t, x, q, onnx_wrap_axis(t, onnx_int(t, "axis", 1), 2),
+                                 onnx_positive_int(t, "block_size"));
+    return dequantize(t, x, (Quantization){lay_over(t, q.scale, x), lay_over(t, q.zero, x)});
+}
+
 static Node *translate_dequantize(Translation *t)
 {
     Node *x = onnx_input(t, 0);
-    Quantization q = {lay_over(t, scale_input(t, 1), x), lay_over(t, zero_point(t, 2, dtype_of(x)), x)};
+    Quantization q = {scale_input(t, 1), zero_point(t, 2, dtype_of(x))};
     DType dtype = onnx_int(t, "output_dtype", 0) ? onnx_dtype(t, "output_dtype", DTYPE_COUNT)
                                                  : dtype_of(onnx_input(t, 1));
-    return onnx_cast(t, dequantize(t, x, q), dtype);
+    return onnx_cast(t, dequantize_as_stated(t, x, q), dtype);
 }
 
 /* uint8 over the range of x, widened to hold 0. */
@@ -272,6 +294,18 @@ static Node *translate_dynamic_matmul(Translation *t)
     return onnx_add_optional(t, y, onnx_optional(t, BIAS));
 }
 
+/* Folding would not do this, since the result is larger. */
+static Node *unpack_constant(Translation *t, const Tensor *packed, int bits)
+{
+    const int per_byte = BYTE_BITS / bits;
+    Tensor *numbers = tensor_create(t->cx, DTYPE_UINT8, 1, (int64_t[]){tensor_count(packed) * per_byte});
+    uint8_t *number = numbers->data;
+    for (const uint8_t *byte = packed->data, *end = byte + tensor_count(packed); byte < end; byte++)
+        for (int shift = 0; shift < BYTE_BITS; shift += bits)
+            *number++ = (uint8_t)(*byte >> shift & ((1 << bits) - 1));
+    return node_constant(t->b, numbers);
+}
+
 /* [rows, count] from bytes that hold each row's numbers, lowest bits first. */
 static Node *unpack_rows(Translation *t, Node *bytes, const Index *rows, const Index *count, int bits)
 {
@@ -280,6 +314,11 @@ static Node *unpack_rows(Translation *t, Node *bytes, const Index *rows, const I
     for (int shift = 0; shift < BYTE_BITS; shift += bits)
         list_push(cx, &shifts, shift);
     const Index *length = index_ceil_div(cx, count, index_int(cx, shifts.count));
+    if (bytes->kind == NODE_CONSTANT && bytes->constant->data && dtype_of(bytes) == DTYPE_UINT8) {
+        Shape whole = INDICES(rows, index_mul_int(cx, length, shifts.count));
+        return onnx_slice(t, onnx_reshape(t, unpack_constant(t, bytes->constant, bits), whole), 1,
+                          index_int(cx, 0), count);
+    }
     Node *shifted = APPLY(t, "right_shift", onnx_reshape(t, bytes, INDICES(rows, length, index_int(cx, 1))),
                           onnx_cast(t, onnx_vector(t, shifts), DTYPE_UINT8));
     Node *numbers = onnx_merge_axes(t, onnx_with(t, "bitwise_and", shifted, (1 << bits) - 1), 1, 3);
@@ -300,20 +339,24 @@ static Node *translate_matmul_bits(Translation *t)
     const Index *depth = index_int(cx, onnx_positive_int(t, "K"));
     const Index *block = index_int(cx, onnx_positive_int(t, "block_size"));
     const Index *blocks = index_ceil_div(cx, depth, block);
-    Shape per_block = INDICES(rows, blocks, index_int(cx, 1));
 
-    Node *a = onnx_input(t, LEFT);
     Node *zeros = onnx_optional(t, ZEROS);
-    if (zeros && dtype_of(zeros) == DTYPE_UINT8)
-        zeros = unpack_rows(t, zeros, rows, blocks, bits);
-    zeros = zeros ? onnx_cast(t, onnx_reshape(t, zeros, per_block), dtype_of(a))
-                  : onnx_number(t, a, 1 << (bits - 1));
+    Quantization q = {onnx_reshape(t, scale_input(t, SCALES), INDICES(rows, blocks)),
+                      node_number(t->b, DTYPE_UINT8, zeros ? 0 : 1 << (bits - 1))};
+    bool has_real_zeros = zeros && dtype_of(zeros) != DTYPE_UINT8;
+    if (zeros && !has_real_zeros)
+        q.zero = unpack_rows(t, zeros, rows, blocks, bits);
     Node *steps = unpack_rows(t, onnx_input(t, PACKED), rows, index_mul(cx, blocks, block), bits);
-    steps = APPLY(t, "subtract",
-                  onnx_cast(t, onnx_reshape(t, steps, INDICES(rows, blocks, block)), dtype_of(a)), zeros);
-    Node *weight = APPLY(t, "multiply", steps, onnx_reshape(t, onnx_input(t, SCALES), per_block));
-    weight = onnx_slice(t, onnx_merge_axes(t, weight, 1, 3), 1, index_int(cx, 0), depth);
-    return onnx_add_optional(t, onnx_dense(t, a, weight), onnx_optional(t, BIAS));
+    Node *weight =
+        dequantize_blocks(t, onnx_slice(t, steps, 1, index_int(cx, 0), depth), q, 1, block->constant);
+    if (has_real_zeros) {
+        Node *ones = onnx_full(t, weight->type->shape, node_number(t->b, DTYPE_UINT8, 1));
+        q.scale =
+            APPLY(t, "multiply", q.scale, onnx_reshape(t, scale_input(t, ZEROS), INDICES(rows, blocks)));
+        weight = APPLY(t, "subtract", weight, dequantize_blocks(t, ones, q, 1, block->constant));
+    }
+    Node *a = onnx_input(t, LEFT);
+    return onnx_add_optional(t, onnx_dense(t, a, onnx_cast(t, weight, dtype_of(a))), onnx_optional(t, BIAS));
 }
 
 /* The real values of the operands in [first, end), each of which is followed by its scale and zero point. */
