@@ -1,6 +1,6 @@
 """The suites of the race. Importing this needs PyTorch."""
 
-from bench.workloads import awkward, kernels, models, others, small
+from bench.workloads import awkward, kernels, models, others, quantised, small
 from bench.workloads.workload import Workload
 
 SUITES: dict[str, dict[str, Workload]] = {
@@ -8,6 +8,7 @@ SUITES: dict[str, dict[str, Workload]] = {
     "small": small.WORKLOADS,
     "kernels": kernels.WORKLOADS,
     "others": others.WORKLOADS,
+    "quantised": quantised.WORKLOADS,
     "awkward1": awkward.FIRST,
     "awkward2": awkward.SECOND,
     "awkward3": awkward.THIRD,
