@@ -17,6 +17,8 @@ subdir('fuse')
 
 subdir('fuzz')
 
+subdir('integer')
+
 subdir('ir')
 
 subdir('kernel')
