@@ -95,9 +95,9 @@ void program_simplify(Context *cx, Program *program, bool fully)
             if (rule->use != (s.fully ? RULE_AS_RELAY : RULE_FULLY))
                 add_rule(cx, &s, rule);
 
-    block_fold_known(cx, main, s.fully);
     if (s.fully)
         block_keep_quantized(cx, main);
+    block_fold_known(cx, main, s.fully);
     bool changed = true;
     for (int round = 0; changed && round < ROUND_LIMIT; round++) {
         if (s.fully) {
