@@ -286,7 +286,8 @@ static RoutineCall product_choose(Context *cx, const RoutineRequest *request)
     if (!request->sums_directly)
         consider_halving(left, &plan);
 
-    const bool is_row = packs && plan.axis_count == 1 && index_is(plan.axes[0].count, 1);
+    const bool is_row =
+        packs && !fills_panels(&plan) && plan.axis_count == 1 && index_is(plan.axes[0].count, 1);
     RoutineCall call = {.structure = "MatrixProduct", .function = is_row ? "row_product" : "product"};
     CallBuilder b = {cx, &call};
     if (plan.halves) {
