@@ -24,8 +24,12 @@
 #define DOT_PAIRS(a, b)                                                               \
     vpaddq_s32(vmull_s16(vget_low_s16((int16x8_t)(a)), vget_low_s16((int16x8_t)(b))), \
                vmull_high_s16((int16x8_t)(a), (int16x8_t)(b)))
+/* sdot by its encoding, since an assembler for Armv8.0 refuses the name. .LvN is the number of register vN.
+ */
+__asm__(".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+        ".set .Lv\\n, \\n\n.endr");
 #define DOT_QUADS(sums, a, b) \
-    __asm__(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(a), "w"(b))
+    __asm__(".inst 0x4e809400 + .L%0 + .L%1 * 0x20 + .L%2 * 0x10000" : "+w"(sums) : "w"(a), "w"(b))
 #define DOT_QUADS_ARE_SIGNED 1
 #endif
 
@@ -77,8 +81,8 @@ VECTOR_INLINE narrow_bytes dot_narrow(uvector a, uvector b)
 #if defined(RUNTIME_SIMD_AVX2_H)
     const __m256i first = _mm256_shuffle_epi8((__m256i)a, _mm256_set1_epi32(0x0c080400));
     const __m256i second = _mm256_shuffle_epi8((__m256i)b, _mm256_set1_epi32(0x0c080400));
-    return (narrow_bytes)_mm256_castsi256_si128(_mm256_permutevar8x32_epi32(
-        _mm256_blend_epi32(first, second, 0x22), _mm256_setr_epi32(0, 4, 1, 5, 0, 0, 0, 0)));
+    const __m256i both = _mm256_unpacklo_epi32(first, second);
+    return (narrow_bytes)_mm_unpacklo_epi32(_mm256_castsi256_si128(both), _mm256_extracti128_si256(both, 1));
 #else
     const byte_vector halves[] = {ivector_to_bytes((ivector)a), ivector_to_bytes((ivector)b)};
     narrow_bytes bytes;

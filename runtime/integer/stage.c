@@ -6,6 +6,7 @@
 enum { STAGE_CHUNK = 16 };
 
 typedef uint8_t StageBytes __attribute__((vector_size(STAGE_CHUNK)));
+typedef uint64_t StageWords __attribute__((vector_size(STAGE_CHUNK)));
 typedef uint16_t StageShorts __attribute__((vector_size(2 * STAGE_CHUNK)));
 
 typedef struct Staging {
@@ -16,8 +17,12 @@ typedef struct Staging {
 
 VECTOR_INLINE void stage_chunk(char *to, const uint8_t *from, int64_t k, int count, uint8_t flip, bool widens)
 {
-    StageBytes bytes = {0};
-    memcpy(&bytes, from + k, (size_t)count);
+    /* Filling part of a vector through memory would stall the load of the whole. */
+    uint64_t word = 0;
+    memcpy(&word, from + k, count < STAGE_CHUNK ? (size_t)count : 0);
+    StageBytes bytes = (StageBytes)(StageWords){word};
+    if (count == STAGE_CHUNK)
+        memcpy(&bytes, from + k, sizeof bytes);
     bytes ^= flip;
 #ifdef DOT_WIDEN_SIXTEEN
     const StageShorts shorts = (StageShorts)DOT_WIDEN_SIXTEEN(bytes);
