@@ -57,7 +57,16 @@ class Contestant:
         self.process.communicate()
 
 
-def run_race(case: Case, engines: list[str], threads: int, rounds: int) -> Race:
+def start_again(race: Race, case: Case, threads: int, log: TextIO) -> None:
+    """Keeps each engine's quickest start."""
+    for engine, result in race["results"].items():
+        with contextlib.closing(Contestant(engine, case, threads, log)) as contestant:
+            again = json.loads(contestant.answer() or "null")
+        if again and again["first"] < result["first"]:
+            result["first"], result["load"] = again["first"], again["load"]
+
+
+def run_race(case: Case, engines: list[str], threads: int, rounds: int, starts: int) -> Race:
     race = Race(results={}, failures={})
     contestants = {}
     with open(cache_folder() / "race.log", "a") as log, contextlib.ExitStack() as stack:
@@ -70,6 +79,8 @@ def run_race(case: Case, engines: list[str], threads: int, rounds: int) -> Race:
             else:
                 race["failures"][engine] = f"it is off by {result['error']:.1e}" if result else stopped
 
+        for _ in range(starts - 1):
+            start_again(race, case, threads, log)
         for _ in range(rounds):
             for engine, result in list(race["results"].items()):
                 time.sleep(SPINNING_SECONDS if threads > 1 else 0)
@@ -112,6 +123,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("names", nargs="*", help="suites, workloads or folders of cases (every suite)")
     parser.add_argument("--threads", type=int, default=1, help="and as many cores (1)")
     parser.add_argument("--rounds", type=int, default=5, help="turns for each engine (5)")
+    parser.add_argument("--starts", type=int, default=1, help="tries at the first result (1)")
     parser.add_argument("--engine", action="append", choices=[*PEERS, *OURS], help="only this; may repeat")
     parser.add_argument("--json", type=Path, help="write every figure to this file")
     parser.add_argument("--export-only", action="store_true", help="write the cases and print their folders")
@@ -143,7 +155,7 @@ def main() -> int:
     has_failed = False
     for entry in arguments.entries:
         engines = [engine for engine in entry.engines() if engine in (arguments.engine or [engine])]
-        race = run_race(entry.case, engines, arguments.threads, arguments.rounds)
+        race = run_race(entry.case, engines, arguments.threads, arguments.rounds, arguments.starts)
         meeting["suites"].setdefault(entry.suite, {})[entry.case.folder.name] = race
         has_failed |= any(ours in race["failures"] for ours in OURS)
         print(describe(entry.case.folder.name, race), flush=True)

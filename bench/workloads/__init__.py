@@ -1,6 +1,6 @@
 """The suites of the race. Importing this needs PyTorch."""
 
-from bench.workloads import awkward, kernels, models, others, quantised, small
+from bench.workloads import awkward, costs, kernels, models, others, quantised, small
 from bench.workloads.workload import Workload
 
 SUITES: dict[str, dict[str, Workload]] = {
@@ -12,6 +12,7 @@ SUITES: dict[str, dict[str, Workload]] = {
     "awkward1": awkward.FIRST,
     "awkward2": awkward.SECOND,
     "awkward3": awkward.THIRD,
+    "costs": costs.WORKLOADS,
 }
 
 WORKLOADS = {name: workload for suite in SUITES.values() for name, workload in suite.items()}

@@ -31,21 +31,24 @@ class Workload:
         torch.manual_seed(0)
         return self.build().eval(), self.inputs()
 
+    def write_model(self, module: nn.Module, inputs: dict[str, Tensor], path: Path) -> None:
+        torch.onnx.export(
+            module,
+            tuple(inputs.values()),
+            path,
+            input_names=list(inputs),
+            dynamic_axes=dict.fromkeys(inputs, self.dynamic_axes),
+            opset_version=17,
+            dynamo=False,
+        )
+
     def export(self, folder: Path) -> None:
         """Writes model.onnx, inputs.npz and, last, expected.npz."""
         module, inputs = self.instantiate()
         named = {f"x{i}": x.numpy() for i, x in enumerate(inputs)}
         folder.mkdir(parents=True, exist_ok=True)
         with torch.no_grad():
-            torch.onnx.export(
-                module,
-                tuple(inputs),
-                folder / "model.onnx",
-                input_names=list(named),
-                dynamic_axes=dict.fromkeys(named, self.dynamic_axes),
-                opset_version=17,
-                dynamo=False,
-            )
+            self.write_model(module, dict(zip(named, inputs, strict=True)), folder / "model.onnx")
             expected = module.eval().double()(*[x.double() if x.is_floating_point() else x for x in inputs])
         np.savez(folder / "inputs.npz", **named)
         np.savez(folder / "expected.npz", *as_arrays(expected))
