@@ -75,17 +75,36 @@ Test(artefact, a_larger_c_file_builds_without_warnings)
     EXPECT_SUCCESS("clang -march=native -fsyntax-only" STRICTLY "convnet.c");
 }
 
-Test(artefact, threads_share_the_weights_without_a_race)
+static void write_classifier(void)
 {
     scratch_write("net.relay",
                   "def @main(%x: Tensor[(n, 64), float32]) {\n"
                   "  %0 = reshape(arange(0f, 4096f, 1f, dtype=\"float32\"), newshape=[64, 64]);\n"
                   "  nn.softmax(nn.dense(%x, cos(%0)))\n"
                   "}\n");
+}
+
+Test(artefact, threads_share_the_weights_without_a_race)
+{
+    write_classifier();
     /* The sanitizer of gcc 12 cannot start where the kernel randomises addresses widely. */
     EXPECT_SHELL("ingot compile net.relay -o net.c && gcc -O1 -fsanitize=thread -I. " USERS
                  "many_threads.c net.c -lm && setarch -R ./a.out",
                  0, "8 threads agree");
+}
+
+Test(artefact, uses_threads_only_for_work_that_pays)
+{
+    write_classifier();
+    EXPECT_SHELL("ingot compile net.relay -o net.so && gcc -I. " USERS "count_waits.c ./net.so && ./a.out", 0,
+                 "alone agrees; shared agrees; ");
+}
+
+Test(artefact, ignores_headers_in_the_current_folder)
+{
+    write_classifier();
+    EXPECT_SHELL("mkdir runtime && echo '#error' >runtime/kernel.h && ingot compile net.relay -o net.so", 0,
+                 "wrote net.so");
 }
 
 Test(artefact, a_perceptron_is_little_larger_than_its_weights)

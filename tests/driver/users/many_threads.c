@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { THREADS = 8, ROUNDS = 3, ROWS = 96, COLUMNS = 64 };
+enum { THREADS = 8, ROUNDS = 3, ROWS = 384, COLUMNS = 64 };
 
 static float input[ROWS * COLUMNS], outputs[THREADS][ROWS * COLUMNS];
 static int numbers[THREADS];
