@@ -29,24 +29,6 @@ static bool is_transposed(Context *cx, const Nest *nest, const Scalar *load)
            index_extent(nest->lane)->high >= LEAST_TILE;
 }
 
-static bool may_load_ahead(Context *cx, const Phase *phase, const Nest *nest)
-{
-    ScalarList scalars = nest_scalars(cx, nest);
-    for (int i = 0; i < scalars.count; i++)
-        if (scalars.at[i]->kind == SCALAR_GUARD || scalars.at[i]->kind == SCALAR_REDUCE)
-            return false;
-    return phase->kind == PHASE_NESTS && nest_is_rectangular(cx, nest) &&
-           !nest->most_steps->variables->has_axes && index_estimate(nest->most_steps) <= STAGED_ELEMENTS;
-}
-
-static bool stores_to(const Nest *nest, const Buffer *buffer)
-{
-    for (int i = 0; i < nest->stores.count; i++)
-        if (nest->stores.at[i].buffer == buffer)
-            return true;
-    return false;
-}
-
 /* A nest that computes with a transposed load gets a plain transposition ahead of it. */
 static void add_with_tiles(Schedule *s, const Phase *phase, Nest *nest, NestList *nests)
 {
@@ -59,7 +41,8 @@ static void add_with_tiles(Schedule *s, const Phase *phase, Nest *nest, NestList
     for (int i = 0; i < accesses.count; i++) {
         const Scalar *load = accesses.at[i].load;
         if (!load || load_offset(load)->reads_data || !is_transposed(cx, nest, load) || nest->summed.count ||
-            stores_to(nest, accesses.at[i].buffer) || !may_load_ahead(cx, phase, nest))
+            nest_stores_to(nest, accesses.at[i].buffer) || !nest_may_compute_ahead(cx, phase, nest) ||
+            index_estimate(nest->most_steps) > STAGED_ELEMENTS)
             continue;
         Buffer *tile = schedule_add_buffer(s, BUFFER_PRIVATE, load->dtype, nest->most_steps);
         Nest *ahead = nest_create(cx, nest->axes, (Store){tile, axes_offset(cx, nest->axes), load});

@@ -190,6 +190,7 @@ static Kernel *schedule_instance(Context *cx, const Target *target, Kernel *kern
     schedule_share_rows(s);
     schedule_run_in_bands(s);
     schedule_refine_nests(s);
+    schedule_shorten_chains(s);
     schedule_steer_caches(s);
 
     kernel->packings = NEW_ARRAY(cx, const Packing *, kernel->inputs.count);

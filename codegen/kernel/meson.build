@@ -5,6 +5,7 @@ sources += files(
   'epilogue.c',
   'kernel.c',
   'lanes.c',
+  'latency.c',
   'listing.c',
   'loops.c',
   'nest.c',

@@ -193,6 +193,14 @@ bool nest_is_rectangular(Context *cx, const Nest *nest)
     return true;
 }
 
+bool nest_stores_to(const Nest *nest, const Buffer *buffer)
+{
+    for (int i = 0; i < nest->stores.count; i++)
+        if (nest->stores.at[i].buffer == buffer)
+            return true;
+    return false;
+}
+
 bool nest_reads(Context *cx, const Nest *nest, const Buffer *buffer)
 {
     AccessList accesses = nest_accesses(cx, nest);

@@ -94,6 +94,7 @@ IndexList nest_loops(Context *cx, const Nest *nest);
 IndexList nest_all_axes(Context *cx, const Nest *nest);
 /* Whether no extent in it depends on an axis or on data. */
 bool nest_is_rectangular(Context *cx, const Nest *nest);
+bool nest_stores_to(const Nest *nest, const Buffer *buffer);
 bool nest_reads(Context *cx, const Nest *nest, const Buffer *buffer);
 /* Whether a condition for evaluating something, or the extent of a loop, depends on the axis. */
 bool nest_branches_on(Context *cx, const Nest *nest, const Index *axis);

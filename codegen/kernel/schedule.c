@@ -102,3 +102,13 @@ View view_of(Context *cx, const Buffer *buffer, const Index *offset, Shape shape
     }
     return view.offset->variables->has_axes ? (View){0} : view;
 }
+
+bool nest_may_compute_ahead(Context *cx, const Phase *phase, const Nest *nest)
+{
+    ScalarList scalars = nest_scalars(cx, nest);
+    for (int i = 0; i < scalars.count; i++)
+        if (scalars.at[i]->kind == SCALAR_GUARD || scalars.at[i]->kind == SCALAR_REDUCE)
+            return false;
+    return phase->kind == PHASE_NESTS && nest_is_rectangular(cx, nest) &&
+           !nest->most_steps->variables->has_axes;
+}

@@ -74,6 +74,8 @@ bool schedule_starts_tasks(const Schedule *s, int phase);
 BufferList phase_buffers(Context *cx, const Phase *phase);
 /* The most steps that these axes take in any task, provided that they have not been cut at conditions. */
 const Index *phase_most_steps(Context *cx, const Phase *phase, IndexList axes);
+/* Whether any value in a refined nest may be computed for the whole task first, into a private buffer. */
+bool nest_may_compute_ahead(Context *cx, const Phase *phase, const Nest *nest);
 /* The tensor at this offset in a buffer, as a view over the axes. Its buffer is NULL if the offset is not
  * affine. */
 View view_of(Context *cx, const Buffer *buffer, const Index *offset, Shape shape, Indices axes);
@@ -85,6 +87,7 @@ void schedule_prepare_nests(Schedule *s);
 void schedule_share_rows(Schedule *s);
 void schedule_run_in_bands(Schedule *s);
 void schedule_refine_nests(Schedule *s);
+void schedule_shorten_chains(Schedule *s);
 void schedule_steer_caches(Schedule *s);
 
 #endif

@@ -105,6 +105,14 @@ Test(schedule, makes_a_softmax_one_pass_with_one_exponential)
     cr_expect_eq(occurrences(text, "work->shared"), 0);
 }
 
+Test(schedule, splits_a_chain_of_slow_functions_without_repeating_any)
+{
+    agrees_at_awkward_sizes("%0 = exp(%x); (%0 * tanh(log(%0 + 1f)), erf(sin(%y) * %v))");
+    const char *text = "def @main(%x: Tensor[(9000), float32]) { %0 = exp(%x); %0 * log(%0 + 1f) }";
+    cr_expect_eq(occurrences(text, "FOR_LANES"), 2);
+    cr_expect_eq(occurrences(text, "span_exp_f32"), 1);
+}
+
 Test(schedule, leaves_no_gather_or_selection_in_a_rotation)
 {
     const char *text = "def @main(%x: Tensor[(12, 50, 64), float32]) {"
