@@ -7,7 +7,8 @@ enum {
     SORT_BY_INSERTION = 48,
     SORT_DIGIT_BITS = 8,
     SORT_DIGITS = 1 << SORT_DIGIT_BITS,
-    SORT_SPARE_CANDIDATES = 16
+    SORT_SPARE_CANDIDATES = 16,
+    SORT_FEW_WANTED = 32
 };
 
 typedef struct SortItem {
@@ -15,15 +16,17 @@ typedef struct SortItem {
     int64_t position;
 } SortItem;
 
+static inline void sort_insert(SortItem *items, int64_t count, SortItem item)
+{
+    for (; count > 0 && items[count - 1].key > item.key; count--)
+        items[count] = items[count - 1];
+    items[count] = item;
+}
+
 static void sort_by_insertion(SortItem *items, int64_t count)
 {
-    for (int64_t i = 1; i < count; i++) {
-        SortItem item = items[i];
-        int64_t j = i;
-        for (; j > 0 && items[j - 1].key > item.key; j--)
-            items[j] = items[j - 1];
-        items[j] = item;
-    }
+    for (int64_t i = 1; i < count; i++)
+        sort_insert(items, i, items[i]);
 }
 
 static void sort_by_digit(const SortItem *from, SortItem *to, int64_t count, int shift)
@@ -58,13 +61,26 @@ static void sort_items(SortItem *items, SortItem *spare, int64_t count)
         memcpy(items, from, (size_t)count * sizeof *items);
 }
 
-void sort_row(const uint64_t *keys, int64_t *positions, int64_t length, int64_t wanted, void *scratch)
+/* Keeps the best so far in order. Most keys cost one comparison with the worst of them. */
+static void sort_select_few(const uint64_t *keys, SortItem *items, int64_t length, int64_t wanted)
 {
-    if (wanted == 0)
-        return;
-    /* Candidates pile up until it pays to keep only the best, after which few keys get past the worst of
-     * those. */
-    SortItem *items = scratch;
+    for (int64_t i = 0; i < wanted; i++)
+        items[i] = (SortItem){keys[i], i};
+    sort_by_insertion(items, wanted);
+    uint64_t worst = items[wanted - 1].key;
+#pragma GCC unroll 4
+    for (int64_t i = wanted; i < length; i++) {
+        if (__builtin_expect(keys[i] >= worst, 1))
+            continue;
+        sort_insert(items, wanted - 1, (SortItem){keys[i], i});
+        worst = items[wanted - 1].key;
+    }
+}
+
+/* Candidates pile up until it pays to keep only the best, after which few keys get past the worst of those.
+ */
+static void sort_select_many(const uint64_t *keys, SortItem *items, int64_t length, int64_t wanted)
+{
     int64_t room = 2 * wanted + SORT_SPARE_CANDIDATES;
     int64_t count = 0;
     uint64_t worst = UINT64_MAX;
@@ -79,6 +95,14 @@ void sort_row(const uint64_t *keys, int64_t *positions, int64_t length, int64_t 
         }
     }
     sort_items(items, items + length, count);
+}
+
+void sort_row(const uint64_t *keys, int64_t *positions, int64_t length, int64_t wanted, void *scratch)
+{
+    if (wanted == 0)
+        return;
+    SortItem *items = scratch;
+    (wanted <= SORT_FEW_WANTED ? sort_select_few : sort_select_many)(keys, items, length, wanted);
     for (int64_t i = 0; i < wanted; i++)
         positions[i] = items[i].position;
 }
