@@ -100,6 +100,8 @@ const Index *index_select(Context *cx, const Scalar *condition, const Index *a, 
 /* Whether it is that constant. A zero's sign counts. */
 bool scalar_is(const Scalar *scalar, double number);
 bool scalar_is_operation(const Scalar *scalar, Operation operation);
+/* Whether it is an int64 that index_of_scalar has no need to saturate. */
+bool scalar_is_subscript(const Scalar *scalar);
 /* Whether it is an operation that costs as much as many additions. */
 bool scalar_is_transcendental(const Scalar *scalar);
 

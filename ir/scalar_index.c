@@ -1,6 +1,7 @@
 /* The border between scalars and indices: conditions on indices, and scalars as subscripts. */
 #include "ir/interned.h"
 #include "ir/range.h"
+#include "ir/stage.h"
 
 enum { RANGE_DEPTH = 8, PLAIN_TERMS = 16, PLAIN_DEGREE = 8, PLAIN_FACTOR = 1 << 16 };
 #define DATA_LIMIT ((int64_t)1 << 53)
@@ -47,6 +48,8 @@ static Range scalar_range(const Scalar *scalar, int depth)
         return (Range){scalar->constant.integer, scalar->constant.integer};
     if (scalar->kind == SCALAR_INDEX)
         return RANGE_OF(scalar->index);
+    if (scalar->kind == SCALAR_LOAD && scalar->stage->holds_subscripts)
+        return (Range){-DATA_LIMIT, DATA_LIMIT};
     Range whole = {value_lowest(scalar->dtype).integer, value_highest(scalar->dtype).integer};
     if (depth == 0 || scalar->operand_count == 0 || scalar->kind == SCALAR_REDUCE)
         return whole;
@@ -65,6 +68,12 @@ static Range scalar_range(const Scalar *scalar, int depth)
     if (scalar_is_operation(scalar, OP_FLOOR_MOD) && b.low >= 0)
         return (Range){0, b.high};
     return whole;
+}
+
+bool scalar_is_subscript(const Scalar *scalar)
+{
+    Range range = scalar->dtype == DTYPE_INT64 ? scalar_range(scalar, RANGE_DEPTH) : WHOLE_RANGE;
+    return range.low >= -DATA_LIMIT && range.high <= DATA_LIMIT;
 }
 
 const Index *index_of_scalar(Context *cx, const Scalar *value)

@@ -30,6 +30,7 @@ const Stage *map_end(Context *cx, Stage *stage, const Scalar *value)
     (void)cx;
     stage->dtype = value->dtype;
     stage->value = value;
+    stage->holds_subscripts = scalar_is_subscript(value);
     return stage;
 }
 
@@ -57,6 +58,7 @@ const Stage *stage_sort(Context *cx, const Stage *keys, bool descending)
     Stage *stage = stage_create(cx, STAGE_SORT, DTYPE_INT64, keys->shape);
     stage->source = keys;
     stage->descending = descending;
+    stage->holds_subscripts = true;
     return stage;
 }
 

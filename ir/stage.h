@@ -26,6 +26,7 @@ struct Stage {
     Indices target;
     const Scalar *when; /* NULL for always; target and value are evaluated only where it holds */
     bool descending;
+    bool holds_subscripts;  /* whether its elements are known to need no saturation (index_of_scalar) */
     const Routine *routine; /* the same result in a form that a tuned routine computes (ir/routine.h) */
 
     /* What is known of an input when compiling. */

@@ -23,6 +23,7 @@ runtime_sources = files(
   'span/strip/integers8.c',
   'span/strip/logarithms.c',
   'span/strip/move.c',
+  'span/strip/ordered.c',
   'span/strip/other_totals.c',
   'span/strip/quotients.c',
   'span/strip/scalars.c',

@@ -80,7 +80,10 @@ ELEMENT_BINARY(bit_xor, bool, a ^ b)
     ELEMENT_BINARY(divide, T, b == 0 ? 0 : b == -1 ? negate_##T(a) : a / b)                             \
     ELEMENT_BINARY(remainder, T, b == 0 || b == -1 ? 0 : a % b)                                         \
     ELEMENT_BINARY(floor_divide, T, divide_##T(a, b) - (remainder_##T(a, b) && (a ^ b) < 0))            \
-    ELEMENT_BINARY(floor_mod, T, remainder_##T(a, b) + (remainder_##T(a, b) && (a ^ b) < 0 ? b : 0))    \
+    ELEMENT_BINARY(floor_mod, T,                                                                        \
+                   __builtin_expect(a >= 0 && a < b, 1)                                                 \
+                       ? a                                                                              \
+                       : remainder_##T(a, b) + (remainder_##T(a, b) && (a ^ b) < 0 ? b : 0))            \
     ELEMENT_BINARY(power, T, b < 0 && a != 1 && a != -1 ? 0 : wrapping_power((uint64_t)a, (uint64_t)b)) \
     ELEMENT_BINARY(shift_right, T, a >> ((Wide)b < 8 * sizeof a ? (int)b : 8 * (int)sizeof a - 1))
 

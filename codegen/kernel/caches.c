@@ -21,7 +21,7 @@ static bool has_step(Context *cx, const Index *offset, const Index *axis, int64_
 
 static bool is_transposed(Context *cx, const Nest *nest, const Scalar *load)
 {
-    if (!nest->row || load->kind != SCALAR_LOAD || dtypes[load->dtype].size != sizeof(float))
+    if (!nest->row || nest->ordered || load->kind != SCALAR_LOAD || dtypes[load->dtype].size != sizeof(float))
         return false;
     const Index *step = index_step(cx, load_offset(load), nest->lane);
     return step && !step->variables->has_axes && step->high >= LEAST_TILE &&

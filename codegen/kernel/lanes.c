@@ -1,10 +1,13 @@
 /* A cost model for vectorising, in rough cycles for one vector. */
 #include "codegen/kernel/lanes.h"
 
+#include "codegen/kernel/ordered.h"
+
 #include <math.h>
 
 enum {
     COST_PAIRED = 3,     /* every second element */
+    COST_LOOKED_UP = 5,  /* each element at an offset from a table, and mostly near the last */
     COST_STRIDED = 8,    /* each element on its own */
     COST_GATHERED = 24,  /* the same, with an offset to compute for each */
     COST_HORIZONTAL = 8, /* adding up the lanes */
@@ -29,38 +32,19 @@ bool nest_should_stage(Context *cx, const Nest *nest, const Scalar *load, const 
     if (nest->ordered || load_offset(load)->reads_data ||
         step_cost(index_step(cx, load_offset(load), lane)) <= 1)
         return false;
-    ScalarList scalars = nest_scalars(cx, nest);
-    for (int i = 0; i < scalars.count; i++)
-        if (scalars.at[i]->kind == SCALAR_GUARD)
-            return false;
     double repeats = 1;
     IndexList axes = nest_all_axes(cx, nest);
     for (int i = 0; i < axes.count; i++)
         if (!variables_have(load->variables, axes.at[i]))
             repeats *= index_estimate(index_extent(axes.at[i]));
-    return repeats >= STAGING_REUSE && nest_is_rectangular(cx, nest);
+    return repeats >= STAGING_REUSE && !nest_has_guards(cx, nest) && nest_is_rectangular(cx, nest);
 }
 
-/* Whether the steps of an ordered nest along its innermost axis may run at once: each stores to a place of
- * its own, and reads from the same buffer only that place or places outside the span. */
-static bool steps_are_independent(Context *cx, const Nest *nest, const Index *axis)
+static double access_cost(Context *cx, const Index *offset, const Index *axis)
 {
-    const Store *store = &nest->stores.at[0];
-    const Index *step = index_step(cx, store->offset, axis);
-    if (axis != nest->axes.at[nest->axes.count - 1] || !step || !index_is(step, 1) ||
-        (nest->when && variables_have(nest->when->variables, axis)))
-        return false;
-    AccessList accesses = nest_accesses(cx, nest);
-    for (int i = 0; i < accesses.count; i++) {
-        const Index *gap = index_sub(cx, store->offset, accesses.at[i].offset);
-        if (accesses.at[i].buffer != store->buffer || index_is(gap, 0))
-            continue;
-        if (variables_have(gap->variables, axis) ||
-            !(index_proves_at_most(cx, index_extent(axis), gap) ||
-              index_proves_at_most(cx, index_extent(axis), index_mul_int(cx, gap, -1))))
-            return false;
-    }
-    return true;
+    const Index *step = index_step(cx, offset, axis);
+    return !step && index_is_lookup(index_irregular_part(cx, offset, axis)) ? COST_LOOKED_UP
+                                                                            : step_cost(step);
 }
 
 /* Along an axis that accumulates, a store stays where it is. */
@@ -80,7 +64,7 @@ static bool may_span(Context *cx, const Nest *nest, const Index *axis)
     for (int i = 0; i < axes.count; i++)
         if (variables_have(index_extent(axes.at[i])->variables, axis))
             return false;
-    return moves_every_store(cx, nest, axis) && (!nest->ordered || steps_are_independent(cx, nest, axis));
+    return nest->ordered ? ordered_may_span(cx, nest, axis) : moves_every_store(cx, nest, axis);
 }
 
 /* Conditions that are affine in the axis will be cut away. */
@@ -103,7 +87,7 @@ static double vector_cost(Context *cx, const Nest *nest, const Index *axis, Lane
         const Scalar *scalar = scalars.at[i];
         if (scalar->kind == SCALAR_LOAD &&
             !(freedom == LANE_ANYWHERE && nest_should_stage(cx, nest, scalar, axis)))
-            cost += step_cost(index_step(cx, load_offset(scalar), axis));
+            cost += access_cost(cx, load_offset(scalar), axis);
         else if (scalar->kind == SCALAR_GUARD && variables_have(scalar->operands[0]->variables, axis))
             cost += freedom == LANE_AS_IS || stays_masked(cx, scalar->operands[0], axis) ? COST_GATHERED : 0;
         else if (scalar->kind != SCALAR_CONSTANT)
@@ -153,20 +137,25 @@ const Index *nest_best_lane(Context *cx, const Target *target, const Nest *nest,
 /* How much a span gains from covering the axis too, or 0 if it cannot. */
 static double row_merit(Context *cx, const Nest *nest, const Index *axis)
 {
-    if (axis == nest->lane || nest_branches_on(cx, nest, axis) || !moves_every_store(cx, nest, axis))
+    if (axis == nest->lane || nest_branches_on(cx, nest, axis) ||
+        !(nest->ordered ? ordered_may_cover_rows(cx, nest, axis) : moves_every_store(cx, nest, axis)))
         return 0;
     double merit = fmin(index_estimate(index_extent(axis)), 16);
+    bool adds_offsets = false;
     IndexList indices = nest_indices(cx, nest);
     for (int i = 0; i < indices.count; i++) {
         const Index *along_lane = index_step(cx, indices.at[i], nest->lane);
         const Index *step = index_step(cx, indices.at[i], axis);
-        if (along_lane && (!step || variables_have(step->variables, nest->lane)))
+        const Index *irregular = index_irregular_part(cx, indices.at[i], axis);
+        if (along_lane && (step ? variables_have(step->variables, nest->lane) : !index_is_lookup(irregular)))
             return 0;
+        /* Offsets for the rows and for the lanes would have to be added for each element. */
+        adds_offsets |= !along_lane && !step && !variables_have(irregular->variables, nest->lane);
         /* A transposition reads whole cache lines along this axis. */
         if (step && index_is(step, 1) && step_cost(along_lane) >= COST_STRIDED)
             merit *= 2;
     }
-    return merit;
+    return adds_offsets ? merit / COST_STRIDED : merit;
 }
 
 static IndexList with_last(Context *cx, IndexList axes, const Index *axis)
@@ -183,7 +172,7 @@ void nest_assign_spans(Context *cx, const Target *target, Nest *nest)
     nest->lane = nest_best_lane(cx, target, nest, LANE_AS_IS);
     nest->row = NULL;
     double most = 0;
-    bool wants_rows = nest->lane && !nest->ordered && index_extent(nest->lane)->low < LONG_ROW;
+    bool wants_rows = nest->lane && index_extent(nest->lane)->low < LONG_ROW;
     for (int i = 0; wants_rows && i < nest->axes.count; i++) {
         double merit = row_merit(cx, nest, nest->axes.at[i]);
         if (merit > 0 && merit >= most) {

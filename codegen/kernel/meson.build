@@ -9,6 +9,7 @@ sources += files(
   'listing.c',
   'loops.c',
   'nest.c',
+  'ordered.c',
   'placement.c',
   'prepare.c',
   'print_kernel.c',

@@ -20,6 +20,24 @@ const Index *load_offset(const Scalar *load)
     return load->position->at[0];
 }
 
+bool scalar_reads(Context *cx, const Scalar *scalar, const Buffer *buffer, const Index *spared)
+{
+    ScalarList parts = {0};
+    scalar_collect(cx, scalar, &(Map){0}, &parts);
+    for (int i = 0; i < parts.count; i++)
+        if (parts.at[i]->kind == SCALAR_LOAD && load_buffer(parts.at[i]) == buffer &&
+            load_offset(parts.at[i]) != spared)
+            return true;
+    return false;
+}
+
+bool index_is_lookup(const Index *index)
+{
+    const Atom *atom = index_atom(index);
+    return atom && atom->kind == ATOM_VALUE && atom->value->kind == SCALAR_LOAD &&
+           !load_offset(atom->value)->reads_data;
+}
+
 IndexList axes_of(Context *cx, Indices axes)
 {
     IndexList list = {0};
@@ -201,6 +219,15 @@ bool nest_stores_to(const Nest *nest, const Buffer *buffer)
     return false;
 }
 
+bool nest_has_guards(Context *cx, const Nest *nest)
+{
+    ScalarList scalars = nest_scalars(cx, nest);
+    for (int i = 0; i < scalars.count; i++)
+        if (scalars.at[i]->kind == SCALAR_GUARD)
+            return true;
+    return false;
+}
+
 bool nest_reads(Context *cx, const Nest *nest, const Buffer *buffer)
 {
     AccessList accesses = nest_accesses(cx, nest);
@@ -222,6 +249,16 @@ bool nest_branches_on(Context *cx, const Nest *nest, const Index *axis)
         if (variables_have(index_extent(axes.at[i])->variables, axis))
             return true;
     return nest->when && variables_have(nest->when->variables, axis);
+}
+
+const Index *index_irregular_part(Context *cx, const Index *index, const Index *axis)
+{
+    const Index *part = index_int(cx, 0);
+    for (int i = 0; i < index->term_count; i++) {
+        const Index *term = index_of_term(cx, index->terms[i]);
+        part = index_step(cx, term, axis) ? part : index_add(cx, part, term);
+    }
+    return part;
 }
 
 static double estimate(const Index *index, int depth);

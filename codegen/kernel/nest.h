@@ -64,6 +64,11 @@ const Scalar *buffer_load(Context *cx, const Buffer *buffer, const Index *offset
 Buffer *load_buffer(const Scalar *load);
 const Index *load_offset(const Scalar *load);
 
+/* Whether the scalar loads from the buffer, other than at the offset that is spared, which may be NULL. */
+bool scalar_reads(Context *cx, const Scalar *scalar, const Buffer *buffer, const Index *spared);
+/* Whether the index is an element of a table of offsets, as it stands there. */
+bool index_is_lookup(const Index *index);
+
 Nest *nest_create(Context *cx, IndexList axes, Store store);
 /* The constants among the axes are left out. */
 IndexList axes_of(Context *cx, Indices axes);
@@ -95,9 +100,13 @@ IndexList nest_all_axes(Context *cx, const Nest *nest);
 /* Whether no extent in it depends on an axis or on data. */
 bool nest_is_rectangular(Context *cx, const Nest *nest);
 bool nest_stores_to(const Nest *nest, const Buffer *buffer);
+bool nest_has_guards(Context *cx, const Nest *nest);
 bool nest_reads(Context *cx, const Nest *nest, const Buffer *buffer);
 /* Whether a condition for evaluating something, or the extent of a loop, depends on the axis. */
 bool nest_branches_on(Context *cx, const Nest *nest, const Index *axis);
+
+/* The sum of the terms that do not move by a fixed step along the axis. */
+const Index *index_irregular_part(Context *cx, const Index *index, const Index *axis);
 
 /* A guess at the value, for weighing choices. */
 double index_estimate(const Index *index);

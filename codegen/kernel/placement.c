@@ -23,6 +23,7 @@ static Buffer *buffer_of(Placer *p, const Stage *stage)
         BufferKind kind = stage->kind == STAGE_INPUT ? BUFFER_TABLE : BUFFER_SHARED;
         buffer = schedule_add_buffer(p->s, kind, stage->dtype, shape_count(p->cx, stage->shape));
         buffer->table = stage->constant;
+        buffer->stage.holds_subscripts = stage->holds_subscripts;
         if (kind == BUFFER_TABLE && !stage->constant->data)
             fail(p->cx, "a constant in a primitive function has no value: the model lacks its metadata");
         map_put(p->cx, &p->buffers, stage, buffer);

@@ -4,7 +4,7 @@
 #include "codegen/kernel/loops.h"
 #include "codegen/kernel/schedule.h"
 
-enum { INTERLEAVED_LIMIT = 16 };
+enum { INTERLEAVED_LIMIT = 16, SHORTEST_TABLE = 8, TABLE_REUSE = 2 };
 
 static void prepare(Schedule *s, Nest *nest, PhaseList *phases);
 
@@ -22,9 +22,10 @@ static Nest *with_new_axes(Context *cx, const Nest *nest)
     return copy;
 }
 
-/* Stores a part of the nest's value ahead of it, over those of the axes that it depends on. */
-static void store_ahead(Schedule *s, const Scalar *part, IndexList axes, Substitution *replacing,
-                        PhaseList *phases)
+/* Stores a part of the nest's value ahead of it, over those of the axes that it depends on. Returns the load
+ * that replaces it. */
+static const Scalar *store_ahead(Schedule *s, const Scalar *part, IndexList axes, Substitution *replacing,
+                                 PhaseList *phases)
 {
     Context *cx = s->cx;
     IndexList own = {0};
@@ -34,7 +35,9 @@ static void store_ahead(Schedule *s, const Scalar *part, IndexList axes, Substit
     Store store = {schedule_add_buffer(s, BUFFER_SHARED, part->dtype, axes_count(cx, own)),
                    axes_offset(cx, own), part};
     prepare(s, with_new_axes(cx, nest_create(cx, own, store)), phases);
-    substitution_replace(replacing, part, buffer_load(cx, store.buffer, store.offset));
+    const Scalar *stored = buffer_load(cx, store.buffer, store.offset);
+    substitution_replace(replacing, part, stored);
+    return stored;
 }
 
 static void lift_reductions(Schedule *s, const Nest *nest, const Scalar *scalar, Substitution *replacing,
@@ -60,6 +63,87 @@ static Nest *stage_scattered_loads(Schedule *s, Nest *nest, const Index *lane, P
         if (accesses.at[i].load && nest_should_stage(cx, nest, accesses.at[i].load, lane))
             store_ahead(s, accesses.at[i].load, axes, &replacing, phases);
     return replacing.done.count ? nest_substitute(&replacing, nest) : nest;
+}
+
+/* The parts of a nest's offsets that come from data, as they are moved into tables. */
+typedef struct Tabulation {
+    Schedule *s;
+    const Nest *nest;
+    IndexList axes;
+    PhaseList *phases;
+    Substitution tables; /* from a part to its entry */
+    Map taken;           /* the scalars in those parts */
+} Tabulation;
+
+static bool is_worth_a_table(Context *cx, const Tabulation *t, const Index *part)
+{
+    double entries = 1;
+    for (int i = 0; i < t->axes.count; i++)
+        if (variables_have(part->variables, t->axes.at[i]))
+            entries *= index_estimate(index_extent(t->axes.at[i]));
+    return !index_is_lookup(part) && entries >= SHORTEST_TABLE &&
+           TABLE_REUSE * entries <= axes_estimate(t->axes) &&
+           !scalar_reads(cx, scalar_index(cx, part), t->nest->stores.at[0].buffer, NULL);
+}
+
+static bool have_same_axes(IndexList axes, const Index *a, const Index *b)
+{
+    for (int i = 0; i < axes.count; i++)
+        if (variables_have(a->variables, axes.at[i]) != variables_have(b->variables, axes.at[i]))
+            return false;
+    return true;
+}
+
+/* The terms that read data get one table for each set of axes among them. */
+static const Index *tabulate_offset(Tabulation *t, const Index *offset)
+{
+    Context *cx = t->s->cx;
+    IndexList parts = {0};
+    for (int i = 0; i < offset->term_count; i++) {
+        const Index *term = index_of_term(cx, offset->terms[i]);
+        int j = 0;
+        while (j < parts.count && !have_same_axes(t->axes, parts.at[j], term))
+            j++;
+        if (term->reads_data && j < parts.count)
+            parts.at[j] = index_add(cx, parts.at[j], term);
+        else if (term->reads_data)
+            list_push(cx, &parts, term);
+    }
+    for (int i = 0; i < parts.count; i++) {
+        if (!is_worth_a_table(cx, t, parts.at[i]))
+            continue;
+        const Scalar *part = scalar_index(cx, parts.at[i]);
+        const Scalar *entry = map_get(&t->tables.done, part);
+        entry = entry ? entry : store_ahead(t->s, part, t->axes, &t->tables, t->phases);
+        load_buffer(entry)->stage.holds_subscripts = true;
+        index_collect(cx, parts.at[i], &t->taken, &(ScalarList){0});
+        offset = index_add(cx, index_sub(cx, offset, parts.at[i]), index_of_scalar(cx, entry));
+    }
+    return offset;
+}
+
+/* Offsets that serve several elements each are computed ahead, so that a gather or scatter only looks them
+ * up. */
+static Nest *tabulate_offsets(Schedule *s, Nest *nest, PhaseList *phases)
+{
+    Context *cx = s->cx;
+    if (nest->when || nest_has_guards(cx, nest) || !nest_is_rectangular(cx, nest))
+        return nest;
+    Tabulation t = {s, nest, nest_all_axes(cx, nest), phases, {.cx = cx}};
+    Substitution replacing = {.cx = cx};
+    const Index *stored = tabulate_offset(&t, nest->stores.at[0].offset);
+    AccessList accesses = nest_accesses(cx, nest);
+    for (int i = accesses.count - 1; i >= 0; i--) {
+        const Access *access = &accesses.at[i];
+        if (access->load && access->offset->reads_data && !map_get(&t.taken, access->load))
+            substitution_replace(&replacing, access->load,
+                                 buffer_load(cx, access->buffer, tabulate_offset(&t, access->offset)));
+    }
+    if (t.tables.done.count == 0)
+        return nest;
+    nest = nest_substitute(&replacing, nest);
+    nest->stores.at[0].offset = stored;
+    return nest_simplify_axes(cx, nest);
 }
 
 /* Where a few planes are taken from interleaved elements, as with the channels of an image, tasks should cut
@@ -88,7 +172,7 @@ static void prepare(Schedule *s, Nest *nest, PhaseList *phases)
         lift_reductions(s, nest, value, &replacing, &(Map){0}, phases);
         nest = nest_substitute(&replacing, nest);
     }
-    nest = nest_simplify_axes(cx, nest_open_reduction(cx, nest));
+    nest = tabulate_offsets(s, nest_simplify_axes(cx, nest_open_reduction(cx, nest)), phases);
     const Index *lane = nest_best_lane(cx, s->target, nest, LANE_ANYWHERE);
     if (lane)
         nest = stage_scattered_loads(s, nest, lane, phases);

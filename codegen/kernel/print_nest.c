@@ -1,4 +1,5 @@
 /* Prints the loops and stores of a nest. */
+#include "codegen/kernel/ordered.h"
 #include "codegen/kernel/printer.h"
 
 enum { WIDEST_VECTOR = 16, SHORT_SUM = 8192 };
@@ -94,19 +95,9 @@ static void print_total_step(Printer *p, const Store *store, const char *step, c
                  dtypes[store->value->dtype].suffix, arguments);
 }
 
-static void print_lanes(Printer *p, const Nest *nest, const char *const *totals)
+static void print_plain_stores(Printer *p, const Nest *nest, const char *const *totals)
 {
     Context *cx = p->cx;
-    const Index *extent = index_extent(nest->lane);
-    bool is_whole = index_exact_quotient(cx, extent, index_int(cx, WIDEST_VECTOR)) != NULL;
-    const char *count = print_index(p, extent);
-    listing_open(&p->listing, true, "%s(%s, %s)", is_whole ? "FOR_WHOLE_LANES" : "FOR_LANES",
-                 print_axis(p, nest->lane), count);
-    for (int i = 0; i < nest->prefetches.count; i++) {
-        const Access *wanted = &nest->prefetches.at[i];
-        listing_line(&p->listing, "SPAN_PREFETCH(%s);", print_address(p, wanted->buffer, wanted->offset));
-    }
-    int scopes = 1 + open_condition(p, nest);
     for (int i = 0; i < nest->stores.count; i++)
         print_span(p, nest->stores.at[i].value);
     for (int i = 0; i < nest->stores.count; i++) {
@@ -122,6 +113,44 @@ static void print_lanes(Printer *p, const Nest *nest, const char *const *totals)
             listing_line(&p->listing, "span_%s_%s(%s);", store->streams ? "stream" : "store",
                          dtypes[store->value->dtype].suffix, arguments);
     }
+}
+
+static void print_ordered_store(Printer *p, const Store *store, OrderedStore ordered)
+{
+    Context *cx = p->cx;
+    Variable *operand = print_span(p, ordered.operand);
+    const char *place;
+    if (ordered.kind == ORDERED_SCAN) {
+        const char *address = print_address(p, store->buffer, store->offset);
+        const char *row_step = print_step(p, store->offset, p->nest->row);
+        place = arena_format(cx, "%s, %s, %s", address, row_step, print_index(p, ordered.gap));
+    } else {
+        place = print_scattered_place(p, store->buffer, store->offset);
+    }
+    listing_line(&p->listing, "span_%s_%s%s(SPAN_LANES, %s, %s);",
+                 ordered.kind == ORDERED_SCAN ? "scan" : "scatter",
+                 ordered.joins ? arena_format(cx, "%s_", operations[ordered.operation].name) : "",
+                 dtypes[store->value->dtype].suffix, place, listing_use(&p->listing, operand));
+}
+
+static void print_lanes(Printer *p, const Nest *nest, const char *const *totals)
+{
+    Context *cx = p->cx;
+    const Index *extent = index_extent(nest->lane);
+    bool is_whole = index_exact_quotient(cx, extent, index_int(cx, WIDEST_VECTOR)) != NULL;
+    const char *count = print_index(p, extent);
+    listing_open(&p->listing, true, "%s(%s, %s)", is_whole ? "FOR_WHOLE_LANES" : "FOR_LANES",
+                 print_axis(p, nest->lane), count);
+    for (int i = 0; i < nest->prefetches.count; i++) {
+        const Access *wanted = &nest->prefetches.at[i];
+        listing_line(&p->listing, "SPAN_PREFETCH(%s);", print_address(p, wanted->buffer, wanted->offset));
+    }
+    int scopes = 1 + open_condition(p, nest);
+    OrderedStore ordered = nest_ordered_store(cx, nest);
+    if (ordered.kind == ORDERED_OTHER)
+        print_plain_stores(p, nest, totals);
+    else
+        print_ordered_store(p, &nest->stores.at[0], ordered);
     close_scopes(p, scopes);
 }
 

@@ -135,6 +135,27 @@ static Variable *print_index_span(Printer *p, const Index *index)
     return apply(p, NULL, DTYPE_INT64, "add", (Variable *[]){left, right}, 2);
 }
 
+const char *print_scattered_place(Printer *p, const Buffer *buffer, const Index *offset)
+{
+    Context *cx = p->cx;
+    const Index *irregular = index_int(cx, 0);
+    for (int i = 0; i < offset->term_count; i++) {
+        const Index *term = index_of_term(cx, offset->terms[i]);
+        irregular = is_affine(p, term) ? irregular : index_add(cx, irregular, term);
+    }
+    Variable *offsets = print_span(p, scalar_index(cx, irregular));
+    const char *place = print_place(p, buffer, index_sub(cx, offset, irregular));
+    return arena_format(cx, "%s, %s, %d", place, listing_use(&p->listing, offsets),
+                        !variables_have(irregular->variables, p->nest->lane));
+}
+
+/* Where the value is stored next, or NULL. */
+static const char *print_destination(Printer *p, const Scalar *value)
+{
+    const Store *store = p->mask ? NULL : map_get(&p->destinations, value);
+    return store ? print_place(p, store->buffer, store->offset) : NULL;
+}
+
 static Variable *print_load(Printer *p, const Scalar *load)
 {
     Context *cx = p->cx;
@@ -145,12 +166,18 @@ static Variable *print_load(Printer *p, const Scalar *load)
         return call(p, NULL, load->dtype, arena_format(cx, "load_%s", suffix(load->dtype)),
                     print_place(p, buffer, offset), NULL);
 
+    const char *gather = arena_format(cx, "gather_%s", suffix(load->dtype));
+    if (is_safe) {
+        const char *destination = print_destination(p, load);
+        return call(p, NULL, load->dtype, gather, print_scattered_place(p, buffer, offset), destination);
+    }
     Variable *offsets = print_span(p, scalar_index(cx, offset));
-    if (!is_safe)
-        offsets = apply(p, NULL, DTYPE_INT64, "select",
-                        (Variable *[]){p->mask, offsets, print_span(p, scalar_int(cx, DTYPE_INT64, 0))}, 3);
-    return call(p, NULL, load->dtype, arena_format(cx, "gather_%s", suffix(load->dtype)),
-                arena_format(cx, "%s, %s", buffer_name(cx, buffer), listing_use(&p->listing, offsets)), NULL);
+    offsets = apply(p, NULL, DTYPE_INT64, "select",
+                    (Variable *[]){p->mask, offsets, print_span(p, scalar_int(cx, DTYPE_INT64, 0))}, 3);
+    return call(
+        p, NULL, load->dtype, gather,
+        arena_format(cx, "%s, 0, 0, %s, 0", buffer_name(cx, buffer), listing_use(&p->listing, offsets)),
+        NULL);
 }
 
 static Variable *print_masked(Printer *p, const Scalar *condition, const Scalar *value)
@@ -174,7 +201,9 @@ static Variable *print_guard(Printer *p, const Scalar *guard)
         Variable *chosen = print_span(p, condition);
         Variable *then = print_masked(p, condition, guard->operands[1]);
         Variable *otherwise = print_masked(p, scalar_not(p->cx, condition), guard->operands[2]);
-        return apply(p, NULL, guard->dtype, "select", (Variable *[]){chosen, then, otherwise}, 3);
+        const char *place = print_destination(p, guard);
+        return call(p, NULL, guard->dtype, c_function(p->cx, guard),
+                    use_all(p, (Variable *[]){chosen, then, otherwise}, 3), place);
     }
     const char *test = print_scalar(p, condition);
     Variable *result = listing_span(&p->listing);
@@ -229,8 +258,7 @@ static Variable *print_operation(Printer *p, const Scalar *scalar)
     for (bool is_plain = count == 0; is_plain && count < scalar->operand_count; count++)
         operands[count] = print_span(p, scalar->operands[count]);
 
-    const Store *store = p->mask ? NULL : map_get(&p->destinations, scalar);
-    const char *place = store ? print_place(p, store->buffer, store->offset) : NULL;
+    const char *place = print_destination(p, scalar);
     return call(p, NULL, scalar->dtype, function, use_all(p, operands, count), place);
 }
 

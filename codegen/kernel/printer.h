@@ -33,6 +33,8 @@ const char *print_address(Printer *p, const Buffer *buffer, const Index *offset)
 const char *print_scalar(Printer *p, const Scalar *scalar);
 /* The address of a span in memory, its row step and its lane step. */
 const char *print_place(Printer *p, const Buffer *buffer, const Index *offset);
+/* The same for a gather or a scatter, with its offsets. They are for the line that comes next. */
+const char *print_scattered_place(Printer *p, const Buffer *buffer, const Index *offset);
 const char *print_step(Printer *p, const Index *offset, const Index *axis);
 Variable *print_span(Printer *p, const Scalar *scalar);
 /* Whether a scalar differs between the lanes or rows of a span. */

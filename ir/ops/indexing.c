@@ -18,7 +18,8 @@ static const Index *load_subscript(Context *cx, const Stage *indices, Indices po
                                    Mode mode)
 {
     const Scalar *given = scalar_load(cx, indices, position);
-    if (mode == MODE_WRAP)
+    /* Wrapping is the cheapest way to count from the end, once nothing lies outside. */
+    if (mode == MODE_WRAP || (mode == MODE_CHECKED && given->reads_data))
         return index_of_scalar(
             cx, scalar_binary(cx, OP_FLOOR_MOD, scalar_cast(cx, DTYPE_INT64, given), scalar_index(cx, size)));
     const Index *subscript = index_of_scalar(cx, given);

@@ -9,7 +9,8 @@ typedef const Strip *StripOperation1(StripSlot *, const Strip *);
 typedef const Strip *StripOperation2(StripSlot *, const Strip *, const Strip *);
 typedef const Strip *StripOperation3(StripSlot *, const Strip *, const Strip *, const Strip *);
 typedef const Strip *StripLoad(StripSlot *, const void *, int64_t, int64_t);
-typedef const Strip *StripGather(StripSlot *, const void *, const Strip *);
+typedef const Strip *StripGather(StripSlot *, const void *, int64_t, int64_t, const Strip *, int);
+typedef void StripScatter(const StripExtent *, void *, int64_t, int64_t, const Strip *, int, const Strip *);
 typedef void StripStore(const StripExtent *, void *, int64_t, int64_t, const Strip *);
 typedef void StripTotalBegin(StripTotal *);
 typedef void StripTotalTake(const StripExtent *, StripTotal *, const Strip *);
@@ -20,10 +21,13 @@ typedef void StripTotalStore(const StripExtent *, const StripTotal *, void *, in
     typedef StripTotal total_##T;  \
     StripLoad span_load_##T;       \
     StripGather span_gather_##T;   \
+    StripScatter span_scatter_##T; \
     StripStore span_store_##T;     \
     StripOperation1 span_copy_##T; \
     StripOperation3 span_select_##T;
 #define DECLARE_STRIP_TOTAL(name, T, identity) \
+    StripScatter span_scatter_##name##_##T;    \
+    StripStore span_scan_##name##_##T;         \
     StripTotalBegin total_##name##_begin_##T;  \
     StripTotalTake total_##name##_##T;         \
     StripTotalStore total_##name##_store_##T;

@@ -98,10 +98,13 @@ ELEMENT_TYPES(SPAN_COPY)
         else                                                                                         \
             EACH_USED_LANE address[k * step] = (element_##T)words[k];                                \
     }                                                                                                \
-    VECTOR_INLINE span_##T span_gather_##T(int lanes, const element_##T *base, span_i64 offsets)     \
+    VECTOR_INLINE span_##T span_gather_##T(int lanes, const element_##T *address, int64_t row_step,  \
+                                           int64_t step, span_i64 offsets, int by_rows)              \
     {                                                                                                \
+        if (by_rows)                                                                                 \
+            return span_load_##T(lanes, address + offsets.lane[0], row_step, step);                  \
         ivector words = {0};                                                                         \
-        EACH_USED_LANE words[k] = (int32_t)base[offsets.lane[k]];                                    \
+        EACH_USED_LANE words[k] = (int32_t)address[k * step + offsets.lane[k]];                      \
         return span_wrap_##T(words);                                                                 \
     }
 
@@ -113,12 +116,15 @@ SPAN_WORD_ACCESS(u16, short_vector, ivector_from_shorts, ivector_to_shorts)
 SPAN_WORD_ACCESS(i32, ivector, (ivector), (ivector))
 SPAN_WORD_ACCESS(u32, ivector, (ivector), (ivector))
 
-#define SPAN_GATHER(T)                                                                           \
-    VECTOR_INLINE span_##T span_gather_##T(int lanes, const element_##T *base, span_i64 offsets) \
-    {                                                                                            \
-        span_##T a = {{0}};                                                                      \
-        EACH_USED_LANE a.lane[k] = base[offsets.lane[k]];                                        \
-        return a;                                                                                \
+#define SPAN_GATHER(T)                                                                              \
+    VECTOR_INLINE span_##T span_gather_##T(int lanes, const element_##T *address, int64_t row_step, \
+                                           int64_t step, span_i64 offsets, int by_rows)             \
+    {                                                                                               \
+        if (by_rows)                                                                                \
+            return span_load_##T(lanes, address + offsets.lane[0], row_step, step);                 \
+        span_##T a = {{0}};                                                                         \
+        EACH_USED_LANE a.lane[k] = address[k * step + offsets.lane[k]];                             \
+        return a;                                                                                   \
     }
 
 /* The types that lie in a span as they do in memory. Arrays vectorise better without memcpy. */
@@ -154,13 +160,14 @@ SPAN_PLAIN_ACCESS(bf16)
 SPAN_PLAIN_ACCESS(i64)
 SPAN_PLAIN_ACCESS(u64)
 SPAN_PLAIN_ACCESS(f64)
-SPAN_GATHER(f32)
 
 VECTOR_INLINE span_f32 span_load_f32(int lanes, const float *address, int64_t row_step SPAN_UNUSED,
                                      int64_t step)
 {
     return (span_f32){vector_load_strided(address, step, lanes)};
 }
+
+SPAN_GATHER(f32)
 
 VECTOR_INLINE void span_store_f32(int lanes, float *address, int64_t row_step SPAN_UNUSED, int64_t step,
                                   span_f32 a)

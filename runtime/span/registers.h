@@ -7,6 +7,7 @@
 #include "runtime/span/register_access.h"
 #include "runtime/span/register_casts.h"
 #include "runtime/span/register_operations.h"
+#include "runtime/span/register_ordered.h"
 #include "runtime/span/register_totals.h"
 
 #define SPAN_SLOTS(count) ((void)0)

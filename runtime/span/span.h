@@ -17,11 +17,19 @@
  * For the system compiler a span is one register (registers.h). For libtcc it is a strip of up to 1,024
  * elements, and each operation calls a loop that was compiled ahead of time (strips.h).
  *
- * Every type T has span_load_T, span_store_T, span_copy_T, span_select_T(slot, condition, a, b) and
- * span_gather_T(slot, base, offsets). Each function of runtime/scalar.h has a counterpart span_NAME(slot,
- * ...), and span_count_i64(slot, first, row step, lane step) counts. Totals exist for add, multiply, minimum
- * and maximum on numbers, and for bit_and and bit_or on bool. total_add_long_f32 stands in for total_add_f32
- * where there are many thousands of addends.
+ * Every type T has span_load_T, span_store_T, span_copy_T and span_select_T(slot, condition, a, b). Each
+ * function of runtime/scalar.h has a counterpart span_NAME(slot, ...), and span_count_i64(slot, first, row
+ * step, lane step) counts. Totals exist for add, multiply, minimum and maximum on numbers, and for bit_and
+ * and bit_or on bool. total_add_long_f32 stands in for total_add_f32 where there are many thousands of
+ * addends.
+ *
+ * span_gather_T(slot, address, row step, lane step, offsets, by rows) is a load in which each element is
+ * moved by its offset. By rows, if it is 1, promises that the offsets are equal along each row. These store
+ * in order, lane by lane and row by row, where OP is the operation of a total:
+ *
+ *     span_scatter_T(SPAN_LANES, address, row step, lane step, offsets, by rows, a)
+ *     span_scatter_OP_T(the same)                             x = OP(x, a) at each of those places
+ *     span_scan_OP_T(SPAN_LANES, address, row step, gap, a)   x[j] = OP(x[j - gap], a[j]) along each row
  *
  * Two things only steer the caches. span_stream_f32 is a store that bypasses them, for results too large to
  * stay there, and span_end_streams must follow it. SPAN_PREFETCH(address) asks for a line that a later loop

@@ -131,3 +131,40 @@ Test(schedule, applies_bias_residual_and_clamp_in_the_routine)
     cr_expect_eq(occurrences(text, "span_"), 0);
     EXPECT_AGREEMENT(text);
 }
+
+Test(schedule, gathers_through_tables_of_offsets)
+{
+    const char *subscripts =
+        "%0 = cast(%y * 90f, dtype=\"int64\"); %1 = max(%0, axis=[1]); %2 = min(%0, axis=[0]);";
+    const char *uses[] = {
+        "take(%x, %1, axis=0, mode=\"wrap\")",
+        "take(%x, %2, axis=1, mode=\"wrap\") * %v",
+        "take(take(%x, %1, axis=0, mode=\"wrap\"), %2, axis=1, mode=\"wrap\")",
+        "take(cast(%x * 99f, dtype=\"int8\"), take(%1, %1, mode=\"wrap\"), axis=0)",
+        "sum(take(cast(%x, dtype=\"float64\"), strided_slice(%0, begin=[0], end=[3], axes=[1]), axis=0), "
+        "axis=[1])",
+        "gather(%x, %0, axis=1)",
+    };
+    for (size_t i = 0; i < sizeof uses / sizeof *uses; i++) {
+        char body[1024];
+        snprintf(body, sizeof body, "%s %s", subscripts, uses[i]);
+        agrees_at_awkward_sizes(body);
+    }
+}
+
+Test(schedule, scatters_in_order_where_places_repeat)
+{
+    agrees_at_awkward_sizes("%0 = cast(%y < 0f, dtype=\"int32\") * -1;"
+                            "(scatter(%x, %0, %y, axis=0), scatter_add(%x, %0, %y, axis=1),"
+                            " scatter_elements(%0, %0, cast(%x * 99f, dtype=\"int32\"), reduction=\"max\"))");
+    agrees_at_awkward_sizes("%0 = expand_dims(cast(sum(%y, axis=[1]) < 0f, dtype=\"int64\") * -1i64, axis=0);"
+                            "(scatter_nd(%x, %0, %y), scatter_nd(%x, %0, abs(%y), mode=\"add\"))");
+    agrees_at_awkward_sizes("argwhere(%x < %y)");
+}
+
+Test(schedule, scans_along_any_axis_of_any_type)
+{
+    agrees_at_awkward_sizes("%0 = cast(%x * 99f, dtype=\"int64\");"
+                            "(cumsum(%0, axis=0), cumprod(%0, axis=1), cumsum(%0, exclusive=1))");
+    agrees_at_awkward_sizes("cumsum(stack((abs(%x), abs(%y)), axis=2), axis=1)");
+}

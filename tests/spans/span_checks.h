@@ -183,9 +183,10 @@ EVERY_FUNCTION
     DEFINE_CHECK(select, Element, span_##select,                                                             \
                  SAMPLE(1, element_bool) ? SAMPLE(0, Element) : SAMPLE(2, Element), LOADED(1, element_bool), \
                  LOADED(0, Element), LOADED(2, Element))                                                     \
-    DEFINE_CHECK(gather, Element, span_##gather, SAMPLE(0, Element), samples_##Element(0),                   \
+    DEFINE_CHECK(gather, Element, span_##gather, SAMPLE(0, Element), samples_##Element(0), 0, 0,             \
                  span_count_i64(SLOT(0), at(layout->operands[0], i, j), layout->operands[0].row,             \
-                                layout->operands[0].lane))
+                                layout->operands[0].lane),                                                   \
+                 0)
 #define DEFINE_MOVEMENT_CHECKS(T) MOVEMENT_CHECKS(element_##T, copy_##T, select_##T, gather_##T)
 #define MOVEMENT_ROWS(T) \
     CHECK_ROW(copy_##T, element_##T) CHECK_ROW(select_##T, element_##T) CHECK_ROW(gather_##T, element_##T)
