@@ -237,13 +237,28 @@ static const Scalar *sum_few_taps(const Kernel *k, const Stage *data, const Stag
     return sum;
 }
 
+typedef const Scalar *TapProperty(const Kernel *k, const Index *output, const Index *tap);
+
+/* It comes from a table, unless data decides how large that would be. */
+static const Scalar *of_tap(const Kernel *k, TapProperty *property, const Index *output, const Index *tap)
+{
+    Context *cx = k->resize->cx;
+    if (k->radius->reads_data)
+        return property(k, output, tap);
+    Stage *table = map_begin(cx, INDICES(index_mul_int(cx, k->radius, 2), k->stretch->to));
+    const Scalar *entry = property(k, table->axes.at[1], table->axes.at[0]);
+    return scalar_load(cx, map_end(cx, table, entry), INDICES(tap, output));
+}
+
 static const Scalar *sum_many_taps(const Kernel *k, const Stage *data, const Stage *out)
 {
     Context *cx = k->resize->cx;
     const Index *output = out->axes.at[k->stretch->axis];
     Indices taps = tap_axis(k);
-    const Scalar *element = load_at(k->resize, k->stretch, data, out, tap_subscript(k, output, taps.at[0]));
-    return scalar_reduce(cx, OP_ADD, taps, scalar_mul(cx, element, tap_weight(k, output, taps.at[0])));
+    const Scalar *element =
+        load_at(k->resize, k->stretch, data, out, of_tap(k, tap_subscript, output, taps.at[0]));
+    return scalar_reduce(cx, OP_ADD, taps,
+                         scalar_mul(cx, element, of_tap(k, tap_weight, output, taps.at[0])));
 }
 
 static const Stage *interpolate(const Resize *r, const Stretch *s, const Stage *data)

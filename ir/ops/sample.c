@@ -97,14 +97,14 @@ static const Scalar *blend(Context *cx, const Neighbourhood *n, Indices position
     if (position.rank == n->data->shape.rank)
         return scalar_load(cx, n->data, position);
     const Scalar *zero = scalar_int(cx, n->data->dtype, 0);
-    const Scalar *sum = zero;
+    const Scalar *sum = NULL;
     for (int i = 0; i < n->tap_count; i++) {
         Tap tap = n->taps[position.rank - 2][i];
         const Index *subscript = index_of_scalar(cx, scalar_load(cx, tap.subscripts, n->point));
         const Scalar *weight = scalar_load(cx, tap.weights, n->point);
-        const Scalar *term =
-            scalar_mul(cx, weight, blend(cx, n, indices_insert(cx, position, position.rank, subscript)));
-        sum = scalar_add(cx, sum, scalar_select(cx, scalar_binary(cx, OP_EQUAL, weight, zero), zero, term));
+        const Scalar *value = blend(cx, n, indices_insert(cx, position, position.rank, subscript));
+        value = scalar_select(cx, scalar_binary(cx, OP_EQUAL, weight, zero), zero, value);
+        sum = sum ? scalar_add(cx, sum, scalar_mul(cx, weight, value)) : scalar_mul(cx, weight, value);
     }
     return sum;
 }
