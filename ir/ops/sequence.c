@@ -101,17 +101,24 @@ static void define_topk(Context *cx, Call *call)
         output_places(cx, call, order);
 }
 
+static DType dtype_of_counts(Context *cx, Shape shape)
+{
+    return shape_count(cx, shape)->high <= INT32_MAX ? DTYPE_INT32 : DTYPE_INT64;
+}
+
 /* For a vector of bool: the number of true elements up to and including each. */
 static const Stage *running_count(Context *cx, const Stage *flags)
 {
-    return scan(cx, OP_ADD, stage_cast(cx, DTYPE_INT64, flags), 0);
+    return scan(cx, OP_ADD, stage_cast(cx, dtype_of_counts(cx, flags->shape), flags), 0);
 }
 
+/* The maximum shows that it is a size, which a check would otherwise count again to prove. */
 static const Scalar *count_true(Context *cx, const Stage *data)
 {
     Indices axes = shape_axes(cx, data->shape);
     const Scalar *is_true = scalar_cast(cx, DTYPE_BOOL, scalar_load(cx, data, axes));
-    return scalar_reduce(cx, OP_ADD, axes, scalar_cast(cx, DTYPE_INT64, is_true));
+    const Scalar *ones = scalar_cast(cx, dtype_of_counts(cx, data->shape), is_true);
+    return scalar_with(cx, OP_MAXIMUM, scalar_reduce(cx, OP_ADD, axes, ones), 0);
 }
 
 static void define_argwhere(Context *cx, Call *call)
@@ -120,32 +127,35 @@ static void define_argwhere(Context *cx, Call *call)
     DType dtype = attr_dtype(cx, call, "dtype", DTYPE_INT32);
     int rank = data->shape.rank;
     const Index *count = index_of_scalar(cx, count_true(cx, data));
-    const Stage *flags = stage_cast(cx, DTYPE_BOOL, data);
-    const Stage *counts = running_count(cx, stage_flatten(cx, flags));
+    const Stage *flags = stage_flatten(cx, stage_cast(cx, DTYPE_BOOL, data));
+    const Stage *counts = running_count(cx, flags);
 
-    const Stage *blank = stage_fill(cx, INDICES(count), scalar_int(cx, DTYPE_INT64, 0));
-    Stage *pass = update_begin(cx, blank, data->shape);
-    const Index *offset = shape_flatten(cx, data->shape, pass->axes);
-    const Index *row = index_add_int(cx, load_place(cx, counts, INDICES(offset)), -1);
-    const Stage *offsets =
-        update_end(cx, pass, INDICES(row), scalar_load(cx, flags, pass->axes), scalar_index(cx, offset));
+    /* Each element goes to the row of the next true one, which is the last to write there: no branch needed.
+     */
+    const Stage *blank = stage_fill(cx, flags->shape, scalar_int(cx, counts->dtype, 0));
+    Stage *pass = update_begin(cx, blank, flags->shape);
+    const Scalar *row = scalar_sub(cx, scalar_load(cx, counts, pass->axes),
+                                   scalar_cast(cx, counts->dtype, scalar_load(cx, flags, pass->axes)));
+    const Stage *offsets = update_end(cx, pass, INDICES(index_of_scalar(cx, row)), NULL,
+                                      scalar_of_size(cx, counts->dtype, pass->axes.at[0]));
 
     Stage *out = map_begin(cx, INDICES(count, index_int(cx, rank)));
     Indices point = shape_unflatten(cx, data->shape, load_place(cx, offsets, INDICES(out->axes.at[0])));
     const Scalar *value = scalar_int(cx, dtype, 0);
     for (int i = 0; i < rank; i++)
-        value = scalar_select(cx, index_equal(cx, out->axes.at[1], index_int(cx, i)),
-                              scalar_of_size(cx, dtype, point.at[i]), value);
+        value = scalar_guard(cx, index_less(cx, out->axes.at[1], index_int(cx, i)), value,
+                             scalar_of_size(cx, dtype, point.at[i]));
     call_output_map(cx, call, out, value);
 }
 
-/* Whether each element of a sorted vector differs from the one before it. */
+/* Whether each element differs from the one before it, along a last axis that is sorted. */
 static const Stage *run_starts(Context *cx, const Stage *sorted)
 {
     Stage *out = map_begin(cx, sorted->shape);
-    const Index *previous = index_add_int(cx, out->axes.at[0], -1);
+    int last = sorted->shape.rank - 1;
+    const Index *previous = index_add_int(cx, out->axes.at[last], -1);
     const Scalar *differs = scalar_binary(cx, OP_NOT_EQUAL, scalar_load(cx, sorted, out->axes),
-                                          scalar_load(cx, sorted, INDICES(previous)));
+                                          scalar_load(cx, sorted, indices_with(out->axes, last, previous)));
     return map_end(
         cx, out,
         scalar_guard(cx, index_less(cx, previous, index_int(cx, 0)), scalar_bool(cx, true), differs));
@@ -193,7 +203,7 @@ static void define_unique(Context *cx, Call *call)
     const Stage *data = call_input(cx, call, 0, 1);
     const Stage *order = sorting_order(cx, data, false);
     const Stage *starts = run_starts(cx, select_places(cx, data, order, 0));
-    const Stage *one = stage_fill(cx, (Shape){0}, scalar_int(cx, DTYPE_INT64, 1));
+    const Stage *one = stage_fill(cx, (Shape){0}, scalar_int(cx, dtype_of_counts(cx, data->shape), 1));
     const Stage *runs = stage_combine(cx, OP_SUBTRACT, running_count(cx, starts), one);
     const Stage *groups = select_places(cx, runs, invert_order(cx, order), 0);
     if (!attr_bool(cx, call, "sorted")) {
@@ -213,10 +223,39 @@ static void define_unique(Context *cx, Call *call)
         call_output(cx, call, count_members(cx, groups));
 }
 
-/* For each row of a matrix, how many rows come before it in lexicographic order. Every pair is compared. */
-static void define_rank_rows(Context *cx, Call *call)
+/* For each element of a matrix, how many in its row are less. */
+static const Stage *rank_elements(Context *cx, const Stage *keys)
 {
-    const Stage *rows = call_input(cx, call, 0, 2);
+    const Stage *order = sorting_order(cx, keys, false);
+    const Stage *starts = run_starts(cx, select_places(cx, keys, order, 1));
+    Stage *marks = map_begin(cx, keys->shape);
+    const Scalar *mark = scalar_select(cx, scalar_load(cx, starts, marks->axes),
+                                       scalar_index(cx, marks->axes.at[1]), scalar_int(cx, DTYPE_INT64, 0));
+    const Stage *ranks = scan(cx, OP_MAXIMUM, map_end(cx, marks, mark), 1);
+    Stage *pass = update_begin(cx, order, order->shape);
+    return update_end(cx, pass, indices_with(pass->axes, 1, load_place(cx, order, pass->axes)), NULL,
+                      scalar_load(cx, ranks, pass->axes));
+}
+
+/* Each round ranks pairs of neighbouring columns as one, until one is left. */
+static const Stage *rank_by_sorting(Context *cx, const Stage *rows)
+{
+    const Index *count = rows->shape.at[0];
+    const Stage *ranks = rank_elements(cx, stage_move_axis(cx, rows, 0, 1));
+    for (int64_t columns = rows->shape.at[1]->constant; columns > 1; columns = (columns + 1) / 2) {
+        Stage *pairs = map_begin(cx, INDICES(index_int(cx, (columns + 1) / 2), count));
+        const Index *left = index_mul_int(cx, pairs->axes.at[0], 2);
+        const Index *right = index_min(cx, index_add_int(cx, left, 1), index_int(cx, columns - 1));
+        const Scalar *major = scalar_load(cx, ranks, indices_with(pairs->axes, 0, left));
+        const Scalar *minor = scalar_load(cx, ranks, indices_with(pairs->axes, 0, right));
+        ranks = rank_elements(
+            cx, map_end(cx, pairs, scalar_add(cx, scalar_mul(cx, major, scalar_index(cx, count)), minor)));
+    }
+    return stage_flatten(cx, ranks);
+}
+
+static const Stage *rank_by_comparing_all(Context *cx, const Stage *rows)
+{
     const Index *count = rows->shape.at[0];
     const Index *length = rows->shape.at[1];
     Stage *out = map_begin(cx, INDICES(count));
@@ -231,7 +270,18 @@ static void define_rank_rows(Context *cx, Call *call)
         cx, scalar_binary(cx, OP_EQUAL, other, own), scalar_index(cx, index_mul_int(cx, length, 2)),
         scalar_add(cx, scalar_index(cx, index_mul_int(cx, columns.at[0], 2)), is_less));
     const Scalar *precedes = scalar_with(cx, OP_AND, scalar_reduce(cx, OP_MINIMUM, columns, code), 1);
-    call_output_map(cx, call, out, scalar_reduce(cx, OP_ADD, others, precedes));
+    return map_end(cx, out, scalar_reduce(cx, OP_ADD, others, precedes));
+}
+
+/* For each row of a matrix, how many rows come before it in lexicographic order. */
+static void define_rank_rows(Context *cx, Call *call)
+{
+    const Stage *rows = call_input(cx, call, 0, 2);
+    const Index *length = rows->shape.at[1];
+    call_require(cx, call, index_at_most(cx, rows->shape.at[0], index_int(cx, INT32_MAX)),
+                 "there are too many rows");
+    bool has_rounds = index_is_constant(length) && length->constant > 0;
+    call_output(cx, call, (has_rounds ? rank_by_sorting : rank_by_comparing_all)(cx, rows));
 }
 
 #define SCAN(op, operation)                                                        \

@@ -127,6 +127,8 @@ class Statistics(OperatorTest):
         self.check("TopK", x, ints([0]), outputs=2)
         self.check("ArgMin", x, axis=1, select_last_index=1)
         self.check("Unique", np.sign(floats(2, 9, 1)), outputs=4, axis=1, sorted=0)
+        for columns in (1, 2, 5):
+            self.check("Unique", np.sign(floats(70, columns)), outputs=4, axis=0)
         self.check("NonZero", x)
         self.check("CumSum", x, ints(1), exclusive=1, reverse=1)
 
