@@ -7,6 +7,7 @@
 #include "runtime/routine/lanes.c"
 #include "runtime/routine/panel.c"
 #include "runtime/routine/product.c"
+#include "runtime/routine/row_product.c"
 #include "runtime/routine/sliding.c"
 #include "runtime/routine/strassen.c"
 #include "runtime/routine/tiles.c"
