@@ -14,7 +14,8 @@ typedef struct Batch {
     int args;
 } Batch;
 
-/* As many of the parts from first on as fit within the limit, but two at least. */
+/* As many of the parts from first on as fit within the limit, but two at least, and any that add
+ * no argument. */
 static Batch take_batch(Context *cx, NodeList parts, int first, int limit)
 {
     Batch batch = {0};
@@ -24,7 +25,7 @@ static Batch take_batch(Context *cx, NodeList parts, int first, int limit)
         sizes = variables_union(cx, sizes, type_variables(cx, parts.at[i]->type));
         map_put(cx, &distinct, parts.at[i], parts.at[i]);
         int args = (int)distinct.count + 1 + sizes->count;
-        if (batch.parts.count >= 2 && args > limit)
+        if (batch.parts.count >= 2 && args > limit && args > batch.args)
             break;
         list_push(cx, &batch.parts, parts.at[i]);
         batch.args = args;

@@ -109,3 +109,9 @@ Test(limits, thousands_of_diamonds_fill_groups_to_the_depth_limit)
         cr_expect_leq(kernels, 3 * DIAMONDS / DEPTH + 2);
     }
 }
+
+Test(limits, a_repeated_operand_counts_once_towards_the_least_limit)
+{
+    const char *text = "def @main(%x: Tensor[(n, m), float32]) { stack((%x, %x, %x)) }";
+    EXPECT_CONTAINS(trial_attempt((Trial){text, FUSE_RELAY, 3}).error, "the least that would do is 4");
+}
