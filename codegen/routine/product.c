@@ -115,6 +115,8 @@ static void choose_method(const RoutineRequest *request, bool packs, ProductPlan
     plan->panel_columns = tiles_choose_panel(plan->target, plan->rows, plan->columns);
     if (request->routine->form == OPERANDS_NARROW) {
         plan->method = METHOD_WIDENED_TILES;
+        if (plan->rows == 1)
+            plan->panel_columns = WIDEN_VECTORS * plan->target->lanes;
         return;
     }
     if (!view_is_contiguous(left, -1) || !(packs || view_is_contiguous(right, -2)))

@@ -15,6 +15,7 @@ enum {
     TASK_ROW_GRAIN = 12,       /* whole tiles at the heights that matter */
     WINOGRAD_GROUP_LIMIT = 64, /* in tiles */
     DOT_WIDTH_LIMIT = 4,
+    WIDEN_VECTORS = 4, /* of narrow weights, at a time */
 
     STRASSEN_PARTS = 4,
     SLIDING_LEAST_PIXELS = 4

@@ -120,8 +120,7 @@ static void product_chunk(const MatrixProduct *call, const ProductTask *task, in
             continue;
         }
         if (call->method == METHOD_WIDENED_TILES) {
-            product_widen(call, k, column, panel, block);
-            block_multiply_tiles(block);
+            product_multiply_narrow(call, k, column, panel, block);
             continue;
         }
         const float *source = task->right + k * call->right_depth_step + column * call->right_column_step;

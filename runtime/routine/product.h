@@ -12,8 +12,9 @@ typedef struct ProductTask {
     int64_t residual_offset;
 } ProductTask;
 
-/* Fills a panel with the block's part of a narrow right operand, which starts at row k and at a column. */
-void product_widen(const MatrixProduct *call, int64_t k, int64_t column, float *panel, MatrixBlock *block);
+/* Computes a block whose part of a narrow right operand starts at row k and at a column. */
+void product_multiply_narrow(const MatrixProduct *call, int64_t k, int64_t column, float *panel,
+                             MatrixBlock *block);
 
 ProductTask product_locate(const MatrixProduct *call, int64_t number);
 

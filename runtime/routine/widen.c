@@ -1,91 +1,144 @@
-/* Widens float16, 8-bit and 4-bit weights into a float32 panel, which stays in the first-level cache. */
-#include "runtime/integer/dot.h"
+/* Products with float16, 8-bit and 4-bit weights. They are widened into a float32 panel, which stays in the
+ * first-level cache, or straight into the sums if there is one row. */
 #include "runtime/routine/product.h"
 
-#include <stdbool.h>
+#include "runtime/integer/dot.h"
 
-enum { NIBBLE_BITS = 4, NIBBLE_MASK = 15, WIDEN_AHEAD = 2048 };
+enum { NIBBLE_BITS = 4, NIBBLE_MASK = 15, WIDEN_SIGN = 0x80, WIDEN_AHEAD = 2048 };
 
-/* A vector of columns, of which `count` exist. The functions below read `stored` of them. */
+/* Rows [first, end) of some adjacent columns. */
 typedef struct Widening {
     const NarrowWeights *weights;
+    const MatrixBlock *block;
     const uint8_t *from; /* at row 0 */
-    float *to;           /* at the first row to fill */
-    int64_t from_step, to_step, column, count;
+    float *to;           /* at row first; NULL if the block's one row is multiplied instead */
+    int64_t first, end, from_step, column, columns;
 } Widening;
 
-VECTOR_INLINE void widen_halves(const Widening *w, int64_t first, int64_t end, int64_t stored)
+/* Row k, of which `stored` columns can be read. Signed bytes become unsigned by flipping their top bit. */
+VECTOR_INLINE vector widen_row(const uint8_t *row, NarrowType type, int64_t k, int64_t stored, uint32_t flip,
+                               uvector zero)
 {
-    float *to = w->to;
-    for (const uint8_t *from = w->from + first * w->from_step; first < end;
-         first++, from += w->from_step, to += w->to_step) {
+    if (type == NARROW_FLOAT16) {
         short_vector halves = {0};
-        memcpy(&halves, from, (size_t)stored * sizeof(uint16_t));
-        __builtin_prefetch(from + WIDEN_AHEAD);
-        vector_store(to, vector_from_f16(halves));
+        memcpy(&halves, row, (size_t)stored * sizeof(uint16_t));
+        return vector_from_f16(halves);
     }
+    const uvector bytes = uvector_load_bytes(row, stored);
+    const uvector number = type == NARROW_BYTES ? bytes ^ flip
+                           : k & 1              ? bytes >> NIBBLE_BITS
+                                                : bytes & NIBBLE_MASK;
+    return vector_from_integers((ivector)(number - zero));
 }
 
-/* Signed numbers are made unsigned by flipping their top bit, and so are their zero points. */
-VECTOR_INLINE void widen_integers(const Widening *w, int64_t first, int64_t end, int64_t stored, bool nibbles)
+/* The rows from k to stop, which share their scales. Leaves their products with the left row in sums. */
+VECTOR_INLINE void widen_block(const Widening *w, NarrowType type, int vectors, int64_t stored, int64_t k,
+                               int64_t stop, vector *sums)
 {
     const NarrowWeights *weights = w->weights;
-    const int64_t from_step = w->from_step, to_step = w->to_step;
-    const int zero_flip = weights->is_signed ? 0x80 : 0, flip = nibbles ? 0 : zero_flip;
-    const int excess = nibbles && weights->is_signed ? 0x80 - 8 : 0;
-    float *to = w->to;
-    for (int64_t k = first, block = first / weights->block; k < end; block++) {
-        const uint8_t *zeros = (const uint8_t *)weights->zeros + block * weights->zero_step + w->column;
-        const ivector zero = ((ivector)uvector_load_bytes(zeros, w->count) ^ zero_flip) - excess;
-        const vector scale =
-            vector_load_up_to(weights->scales + block * weights->scale_step + w->column, w->count);
-        for (const int64_t stop = size_min(end, (block + 1) * weights->block); k < stop; k++, to += to_step) {
-            const uint8_t *from = w->from + (nibbles ? k >> 1 : k) * from_step;
-            const ivector bytes = (ivector)uvector_load_bytes(from, stored);
-            __builtin_prefetch(from + WIDEN_AHEAD);
-            if (nibbles && k % 2 == 0 && k + 1 < stop) {
-                vector_store(to, vector_from_integers((bytes & NIBBLE_MASK) - zero) * scale);
-                k++;
-                to += to_step;
-            }
-            const ivector number = !nibbles ? bytes ^ flip
-                                   : k % 2  ? bytes >> NIBBLE_BITS
-                                            : bytes & NIBBLE_MASK;
-            vector_store(to, vector_from_integers(number - zero) * scale);
+    const int64_t block = type == NARROW_FLOAT16 ? 0 : k / weights->block, from_step = w->from_step;
+    const int64_t size = type == NARROW_FLOAT16 ? sizeof(uint16_t) : 1, to_step = w->block->right_step;
+    const uint32_t flip = weights->is_signed ? WIDEN_SIGN : 0;
+    const uint32_t excess = type == NARROW_NIBBLES && flip ? WIDEN_SIGN - (NIBBLE_MASK + 1) / 2 : 0;
+    const uint8_t *from = w->from;
+    uvector zeros[WIDEN_VECTORS];
+    vector scales[WIDEN_VECTORS], parts[WIDEN_VECTORS];
+    VECTOR_UNROLL
+    for (int j = 0; j < vectors; j++) {
+        const int64_t column = w->column + j * VECTOR_LANES, count = w->columns - j * VECTOR_LANES;
+        zeros[j] = (uvector){0};
+        parts[j] = vector_zero();
+        scales[j] = vector_broadcast(1);
+        if (type == NARROW_FLOAT16)
+            continue;
+        const uint8_t *zero = (const uint8_t *)weights->zeros + block * weights->zero_step + column;
+        zeros[j] = (uvector_load_bytes(zero, count) ^ flip) - excess;
+        scales[j] = vector_load_up_to(weights->scales + block * weights->scale_step + column, count);
+    }
+    for (float *to = sums ? NULL : w->to + (k - w->first) * to_step; k < stop; k++) {
+        const uint8_t *row = from + (type == NARROW_NIBBLES ? k >> 1 : k) * from_step;
+        const vector left =
+            vector_broadcast(sums ? w->block->left[(k - w->first) * w->block->left_depth_step] : 0);
+        __builtin_prefetch(row + WIDEN_AHEAD);
+        VECTOR_UNROLL
+        for (int j = 0; j < vectors; j++) {
+            const vector number = widen_row(row + j * VECTOR_LANES * size, type, k, stored, flip, zeros[j]);
+            if (sums)
+                parts[j] = vector_fma(left, number, parts[j]);
+            else
+                vector_store(to + j * VECTOR_LANES, number * scales[j]);
         }
+        to = sums ? NULL : to + to_step;
+    }
+    VECTOR_UNROLL
+    for (int j = 0; j < vectors; j++)
+        if (sums)
+            sums[j] = vector_fma(parts[j], scales[j], sums[j]);
+}
+
+VECTOR_INLINE void widen_blocks(const Widening *w, NarrowType type, int vectors, int64_t stored, vector *sums)
+{
+    const int64_t size = type == NARROW_FLOAT16 ? w->end : w->weights->block;
+    for (int64_t k = w->first, stop; k < w->end; k = stop) {
+        stop = size_min(w->end, (k / size + 1) * size);
+        widen_block(w, type, vectors, stored, k, stop, sums);
     }
 }
 
-VECTOR_INLINE void widen_columns(const Widening *w, int64_t first, int64_t end, int64_t stored)
+VECTOR_INLINE void widen_by_type(const Widening *w, int vectors, int64_t stored, vector *sums)
 {
     if (w->weights->type == NARROW_FLOAT16)
-        widen_halves(w, first, end, stored);
+        widen_blocks(w, NARROW_FLOAT16, vectors, stored, sums);
     else if (w->weights->type == NARROW_NIBBLES)
-        widen_integers(w, first, end, stored, true);
+        widen_blocks(w, NARROW_NIBBLES, vectors, stored, sums);
     else
-        widen_integers(w, first, end, stored, false);
+        widen_blocks(w, NARROW_BYTES, vectors, stored, sums);
 }
 
-void product_widen(const MatrixProduct *call, int64_t k, int64_t column, float *panel, MatrixBlock *block)
+/* The columns start at j in the block. */
+VECTOR_INLINE void widen_columns(const Widening *w, int64_t j, int vectors, int64_t stored)
+{
+    if (w->to) {
+        widen_by_type(w, vectors, stored, NULL);
+        return;
+    }
+    vector sums[WIDEN_VECTORS];
+    MatrixBlock part = *w->block;
+    part.finish = finish_from(&part.finish, j, 0);
+    VECTOR_UNROLL
+    for (int i = 0; i < vectors; i++)
+        sums[i] = finish_bias(&part.finish, i * VECTOR_LANES, w->columns - i * VECTOR_LANES);
+    widen_by_type(w, vectors, stored, sums);
+    block_store(&part, sums, 1, vectors, w->columns - (vectors - 1) * VECTOR_LANES, j, 0);
+}
+
+void product_multiply_narrow(const MatrixProduct *call, int64_t k, int64_t column, float *panel,
+                             MatrixBlock *block)
 {
     const NarrowWeights *weights = &call->narrow;
-    const int64_t size = weights->type == NARROW_FLOAT16 ? sizeof(uint16_t) : 1,
-                  width = panel_step(block->columns);
+    const int64_t size = weights->type == NARROW_FLOAT16 ? sizeof(uint16_t) : 1;
     const int64_t rows = weights->type == NARROW_NIBBLES ? size_parts(call->depth, 2) : call->depth;
-    const int64_t start = weights->in_panels ? column * rows : column;
-    for (int64_t j = 0; j < block->columns; j += VECTOR_LANES) {
+    const int64_t start = weights->in_panels ? column * rows : column, strip = WIDEN_VECTORS * VECTOR_LANES;
+    block->right = panel;
+    block->right_step = panel_step(block->columns);
+    const int64_t from_step = (weights->in_panels ? block->right_step : call->right_depth_step) * size;
+    for (int64_t j = 0; j < block->columns; j += block->columns - j >= strip ? strip : VECTOR_LANES) {
         const Widening w = {weights,
+                            block,
                             (const uint8_t *)weights->at + (start + j) * size,
-                            panel + j,
-                            (weights->in_panels ? width : call->right_depth_step) * size,
-                            width,
+                            block->rows == 1 ? NULL : panel + j,
+                            k,
+                            k + block->depth,
+                            from_step,
                             column + j,
                             block->columns - j};
-        if (weights->in_panels || w.count >= VECTOR_LANES)
-            widen_columns(&w, k, k + block->depth, VECTOR_LANES);
+        if (w.columns >= strip)
+            widen_columns(&w, j, WIDEN_VECTORS, VECTOR_LANES);
+        else if (weights->in_panels || w.columns >= VECTOR_LANES)
+            widen_columns(&w, j, 1, VECTOR_LANES);
         else
-            widen_columns(&w, k, k + block->depth, w.count);
+            widen_columns(&w, j, 1, w.columns);
     }
-    block->right = panel;
-    block->right_step = width;
+    if (block->rows > 1)
+        block_multiply_tiles(block);
 }
