@@ -80,7 +80,8 @@ class Patterns(Case):
         model = parse(
             """g (int8[1, 3, 8, 8] x) => (y) <float s = {0.03}, int8 z = {-9}> {
                 a = DequantizeLinear (x, s, z)  t = Transpose <perm = [0, 1, 3, 2]> (a)
-                p = MaxPool <kernel_shape = [3, 3], pads = [1, 1, 1, 1]> (t)  y = QuantizeLinear (p, s, z) }"""
+                p = MaxPool <kernel_shape = [3, 3], pads = [1, 1, 1, 1]> (t)
+                y = QuantizeLinear (p, s, z) }"""
         )
         self.assertNotIn("quantize", self.stage(model, "simplified"))
         self.expect_steps(model, whole(np.int8, 1, 3, 8, 8))
@@ -105,7 +106,9 @@ class NarrowWeights(Case):
         shapes = ((1, 203, 70, 32), (7, 33, 17, 5), (30, 801, 25, 16))
         for (code, low, spread), (rows, depth, columns, block) in itertools.product(types, shapes):
             blocks = -(-depth // block)
-            steps, zeros = (whole(np.uint8, n, columns).astype(int) % (16 * spread) + low for n in (depth, blocks))
+            steps, zeros = (
+                whole(np.uint8, n, columns).astype(int) % (16 * spread) + low for n in (depth, blocks)
+            )
             scales = floats(blocks, columns)
             model = with_weights(
                 f"""g (float[{rows}, {depth}] x) => (y) {{
@@ -144,7 +147,21 @@ class NarrowWeights(Case):
     def test_halves(self):
         weights = floats(77, 43).astype(np.float16)
         model = with_weights("g (float16[n, 77] x) => (y) { y = MatMul (x, w) }", w=weights)
-        self.expect_product(model, floats(9, 77).astype(np.float16), weights, ".narrow.in_panels")
+        for rows in (1, 9):
+            self.expect_product(model, floats(rows, 77).astype(np.float16), weights, ".narrow.in_panels")
+
+    def test_one_row_with_a_bias_and_a_clamp(self):
+        steps, scales, bias = whole(np.int8, 500, 75), floats(75) / 100, floats(75)
+        model = with_weights(
+            """g (float[1, 500] x) => (y) {
+                w = DequantizeLinear (q, s)  p = Gemm (x, w, b)  y = Relu (p) }""",
+            q=steps,
+            s=scales,
+            b=bias,
+        )
+        x = floats(1, 500)
+        self.assertIn(".narrow.in_panels", self.stage(model, "c"))
+        self.expect(model, {"x": x}, np.maximum(x @ (steps * scales) + bias, 0))
 
 
 if __name__ == "__main__":
