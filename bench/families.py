@@ -28,7 +28,7 @@ def random_array(random: np.random.Generator, dtype: str, shape: list[int], boun
         return random.integers(0, bound, shape).astype(dtype)
     if dtype.startswith("float"):
         return np.asarray(random.uniform(-1, 1, shape)).astype(dtype)
-    return (random.integers(1, 100, shape) * random.choice([-1, 1], shape)).astype(dtype)
+    return np.asarray(random.integers(1, 100, shape) * random.choice([-1, 1], shape), dtype)
 
 
 @dataclass(frozen=True)

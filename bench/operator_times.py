@@ -106,7 +106,7 @@ def report(family: Family, dtype: str, shapes: str, options: argparse.Namespace,
         case = write_case(folder / name, family, dtype, n, shapes == "dynamic")
         if not case:
             return
-        engines = [kind(case, 1) for kind in (OnnxRuntime, *map(BUILDERS.__getitem__, options.builders))]
+        engines = [OnnxRuntime(case, 1), *(BUILDERS[builder](case, 1) for builder in options.builders)]
         try:
             peer, *costs[size] = measure(case, engines)
         except RuntimeError as error:
