@@ -59,7 +59,7 @@ static bool is_used_from(const StepList *steps, int first, const Storage *storag
     return false;
 }
 
-/* Whether the step copies a carried value whole to its only successor, and is the last of its turn to use it.
+/* Whether the step copies a carried value whole to its successor, and is the last of its turn to use it.
  */
 static bool hands_on_value(const StepList *steps, int position)
 {
@@ -71,12 +71,12 @@ static bool hands_on_value(const StepList *steps, int position)
     Place to = copy->places.at[1];
     const Storage *carried = from.storage;
     return carried->loop == last->loop && storage_root(to.storage) == carried->partner &&
-           carried->partner->copies_in == 1 && from.size == carried->size && to.size == carried->size &&
-           to.storage->size == carried->size && !is_used_from(steps, position + 1, carried);
+           from.size == carried->size && to.size == carried->size && to.storage->size == carried->size &&
+           !is_used_from(steps, position + 1, carried);
 }
 
 /* A carried value that each turn only updates stays in one storage. Otherwise collecting n items in a loop
- * would copy n * n. */
+ * would copy n * n. If another branch of the loop makes it anew, its two buffers change places instead. */
 static void update_in_place(const StepList *steps)
 {
     for (int i = 0; i < steps->count; i++) {
@@ -86,6 +86,10 @@ static void update_in_place(const StepList *steps)
         if (!hands_on_value(steps, i))
             continue;
         Storage *carried = step->places.at[0].storage;
+        if (carried->partner->copies_in != 1) {
+            step->swaps = carried->is_late;
+            continue;
+        }
         carried->partner->host = carried;
         carried->partner = NULL;
         step->kind = STEP_NOTHING;

@@ -82,6 +82,7 @@ struct Step {
     int call; /* a position in Generated.calls */
     KernelCode *code;
     bool is_origin; /* of a copy: whether it makes a value that a kernel then updates */
+    bool swaps;     /* whether such a copy is made by exchanging a carried value's two buffers */
     StepList bodies[2];
     const Step *loop; /* of STEP_AGAIN */
 };

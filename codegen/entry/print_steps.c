@@ -121,8 +121,17 @@ static void print_store(Printer *p, const Step *step)
     }
 }
 
+static void print_swap(Printer *p, const Storage *carried)
+{
+    writer_line(p->w, "model_swap(model, %d, %d);", carried->number, carried->partner->number);
+}
+
 static void print_copy(Printer *p, const Step *step)
 {
+    if (step->swaps) {
+        print_swap(p, step->places.at[0].storage);
+        return;
+    }
     const char *from = spell_place(p, step->places.at[0]);
     const char *to = spell_place(p, step->places.at[1]);
     const char *size = spell_size(p, step->places.at[0].size);
@@ -157,7 +166,7 @@ static void print_again(Printer *p, const Step *step)
     for (int i = 0; i < step->loop->places.count; i++) {
         const Storage *carried = step->loop->places.at[i].storage;
         if (carried->is_late && carried->partner)
-            writer_line(p->w, "model_swap(model, %d, %d);", carried->number, carried->partner->number);
+            print_swap(p, carried);
     }
     writer_line(p->w, "%s ^= 1;", parity_of(p, step->loop));
     writer_line(p->w, "%s = 1;", again_of(p, step->loop));

@@ -10,7 +10,7 @@
 #include "frontend/onnx/emit.h"
 #include "frontend/onnx/importer.h"
 
-enum { UNROLL_LIMIT = SEQUENCE_LIMIT };
+enum { UNROLL_LIMIT = SEQUENCE_LIMIT, LEAST_ROOM = 8 };
 
 /* The graph's loop: number, goes_on and the carried values are parameters, and later the stacks. */
 typedef struct Attempt {
@@ -131,6 +131,8 @@ typedef struct Stack {
     Node *initial, *current, *next;
 } Stack;
 
+typedef LIST(Stack) StackList;
+
 /* Where the number of turns is known beforehand, each turn writes its place in a whole stack. */
 static Stack stack_in_place(Translation *t, Attempt *a, Node *item, const Index *turns)
 {
@@ -142,7 +144,19 @@ static Stack stack_in_place(Translation *t, Attempt *a, Node *item, const Index 
     return stack;
 }
 
-/* Otherwise the stack grows. It starts empty, so the first item is free to set the sizes that vary. */
+/* Where it is not, the stack has spare room, and its next value is left to end_turn. */
+static Stack stack_with_room(Translation *t, Attempt *a, Node *item)
+{
+    Context *cx = t->cx;
+    Shape shape = indices_insert(cx, item->type->shape, 0, index_int(cx, LEAST_ROOM));
+    Stack stack = {.initial = onnx_full(t, shape, onnx_number(t, item, 0))};
+    shape.at[0] = index_size(cx, NULL);
+    stack.current = node_parameter(&a->body, NULL, type_tensor(cx, dtype_of(item), shape));
+    return stack;
+}
+
+/* A stack whose items' sizes may vary is rebuilt in each turn. It starts empty, so the first item sets them.
+ */
 static Stack stack_by_growing(Translation *t, Attempt *a, Node *item)
 {
     Context *cx = t->cx;
@@ -164,13 +178,56 @@ static Stack stack_by_growing(Translation *t, Attempt *a, Node *item)
 static Stack build_stack(Translation *t, const Iteration *iteration, Attempt *a, Node *item)
 {
     Context *cx = t->cx;
-    bool is_regular = is_counted(iteration, a);
     for (int i = 0; i < rank_of(item); i++)
-        is_regular &= !varies_by_turn(cx, a, size_of(item, i));
-    if (!is_regular)
-        return stack_by_growing(t, a, item);
+        if (varies_by_turn(cx, a, size_of(item, i)))
+            return stack_by_growing(t, a, item);
+    if (!is_counted(iteration, a))
+        return stack_with_room(t, a, item);
     Node *turns = onnx_with(t, "maximum", iteration->limit, 0);
     return stack_in_place(t, a, item, onnx_as_sizes(t, turns, "the number of turns").at[0]);
+}
+
+static Node *filled_part(Translation *t, const Attempt *a, Node *stack)
+{
+    const Index *turns = onnx_as_sizes(t, a->number, "the number of turns").at[0];
+    return onnx_slice(t, stack, 0, index_int(t->cx, 0), turns);
+}
+
+static Block *go_on(Translation *t, const Attempt *a, NodeList next, StackList stacks, bool doubles)
+{
+    next = nodes_range(t->cx, next, 0, next.count);
+    for (int i = 0; i < stacks.count; i++) {
+        Stack stack = stacks.at[i];
+        if (!stack.next) {
+            Node *room =
+                doubles ? onnx_concatenate(t, NODES(stack.current, stack.current), 0) : stack.current;
+            stack.next = APPLY(t, "scatter_nd", room, onnx_flatten(t, a->number), a->turn.items.at[i]);
+        }
+        list_push(t->cx, &next, stack.next);
+    }
+    t->b->block->result = node_continue(t->b, a->body.block, next);
+    return t->b->block;
+}
+
+/* The stacks with spare room fill up together, and then double. Each branch goes on by itself, since the
+ * value of an if would be a copy. */
+static void end_turn(Translation *t, const Attempt *a, NodeList next, StackList stacks)
+{
+    const Index *room = NULL;
+    for (int i = 0; i < stacks.count; i++)
+        room = stacks.at[i].next ? room : size_of(stacks.at[i].current, 0);
+    if (!room) {
+        go_on(t, a, next, stacks, false);
+        return;
+    }
+    Node *fits = APPLY(t, "less", a->number, onnx_size(t, room));
+    Block *branches[2];
+    for (int doubles = 0; doubles < 2; doubles++) {
+        Builder builder = builder_nested(t->b);
+        Translation branch = building_in(t, &builder);
+        branches[doubles] = go_on(&branch, a, next, stacks, doubles);
+    }
+    t->b->block->result = node_if(t->b, fits, branches[0], branches[1]);
 }
 
 static Node *or_true(Builder *b, Node *condition)
@@ -187,16 +244,18 @@ static NodeList build_loop(Translation *t, const Iteration *iteration, Attempt *
         cx, NODES(node_number(t->b, DTYPE_INT64, 0), or_true(t->b, iteration->starts)), iteration->initial);
     NodeList next = nodes_join(
         cx, NODES(onnx_with(&turn, "add", a->number, 1), or_true(turn.b, a->turn.goes_on)), a->turn.carried);
+    Builder finish = builder_nested(t->b);
+    Translation end = building_in(t, &finish);
     NodeList results = a->carried;
+    StackList stacks = {0};
     for (int i = 0; i < a->turn.items.count; i++) {
         Stack stack = build_stack(t, iteration, a, a->turn.items.at[i]);
         list_push(cx, &initial, stack.initial);
-        list_push(cx, &results, stack.current);
-        list_push(cx, &next, stack.next);
+        list_push(cx, &results, stack.next ? stack.current : filled_part(&end, a, stack.current));
+        list_push(cx, &stacks, stack);
     }
-    turn.b->block->result = node_continue(turn.b, a->body.block, next);
+    end_turn(&turn, a, next, stacks);
 
-    Builder finish = builder_nested(t->b);
     finish.block->result = node_tuple(&finish, results);
     Node *runs = a->goes_on;
     if (iteration->limit)

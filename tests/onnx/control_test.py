@@ -121,6 +121,20 @@ class Loops(ModelTest):
         for count in (0, -3):
             self.expect(text, {"count": ints(count), "x": floats(2)}, floats(2), floats(0, 2))
 
+    def test_a_loop_that_ends_on_a_condition_outgrows_its_stacks(self):
+        self.agree(
+            """g (bool start, int64 last, float[n] x) => (float[n] y, float[?,n] all, int64[?] turns) {
+                y, all, turns = Loop("", start, x) <
+                body = b (int64 i, bool c, float[n] v) => (bool d, float[n] w, float[n] u, int64 k) {
+                    d = Less(i, last)
+                    w = Add(v, x)
+                    u = Neg(w)
+                    k = Identity(i)
+                }>
+            }""",
+            *({"start": np.array(True), "last": ints(last), "x": floats(3)} for last in (0, 7, 8, 40)),
+        )
+
     def test_a_carried_value_may_grow_until_a_condition_fails(self):
         self.agree(
             """g (bool start, float[2] x) => (float[?] y, int64[?] sizes) <int64 most = {9}> {
