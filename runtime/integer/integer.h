@@ -47,6 +47,6 @@ typedef struct IntegerConvolution {
 } IntegerConvolution;
 
 int64_t integer_convolution_tasks(const IntegerConvolution *call);
-Region integer_convolution_task(IntegerConvolution *call, int64_t task, char *scratch);
+Region integer_convolution_task(IntegerConvolution *call, int64_t number, char *scratch);
 
 #endif
