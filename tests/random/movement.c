@@ -196,7 +196,8 @@ static void gather(Author *a)
         step(a, MOVES, "gather(%s, %s, axis=%d, mode=\"%s\")", x->name, any_indices(a, sizes, extent)->name,
              axis, mode);
     } else if (percent(a, 25)) {
-        Item *indices = any_indices(a, SIZES(axis + 1, sizes.at[axis]), extent);
+        Item *indices =
+            fresh_integers(a, index_dtype(a), SIZES(axis + 1, sizes.at[axis]), -extent - 1, extent + 1);
         indices->named_axes = indices->unknown_axes = 0;
         step(a, MOVES, "gather_nd(%s, %s, mode=\"%s\")", x->name, indices->name, mode);
     } else {
