@@ -31,7 +31,8 @@ static const Probe *probe_for(const Target *target)
 #endif
 }
 
-/* It stands still while another process has the core. */
+/* It stands still while another process has the core. In a virtual machine it may also stand still for a
+ * whole trial, so it only decides how many there are. */
 static double thread_seconds(void)
 {
     struct timespec used;
@@ -44,11 +45,11 @@ static double best_rate(int64_t (*loop)(float *data, int64_t size), float *data,
     double best = 0;
     double end = thread_seconds() + MEASURING_SECONDS;
     for (int trial = 0; trial < LEAST_TRIALS || thread_seconds() < end; trial++) {
-        double start = thread_seconds();
+        double start = seconds_now();
         int64_t work = 0;
         while (work < TRIAL_WORK)
             work += loop(data, size);
-        best = fmax(best, (double)work / (thread_seconds() - start));
+        best = fmax(best, (double)work / (seconds_now() - start));
     }
     return best;
 }
