@@ -141,8 +141,8 @@ Test(schedule, gathers_through_tables_of_offsets)
         "take(%x, %2, axis=1, mode=\"wrap\") * %v",
         "take(take(%x, %1, axis=0, mode=\"wrap\"), %2, axis=1, mode=\"wrap\")",
         "take(cast(%x * 99f, dtype=\"int8\"), take(%1, %1, mode=\"wrap\"), axis=0)",
-        "sum(take(cast(%x, dtype=\"float64\"), strided_slice(%0, begin=[0], end=[3], axes=[1]), axis=0), "
-        "axis=[1])",
+        ("sum(take(cast(%x, dtype=\"float64\"), strided_slice(%0, begin=[0], end=[3], axes=[1]), axis=0), "
+         "axis=[1])"),
         "gather(%x, %0, axis=1)",
     };
     for (size_t i = 0; i < sizeof uses / sizeof *uses; i++) {
